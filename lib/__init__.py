@@ -3,19 +3,24 @@
 Y is a mean (a proportion, a rate, an average) with V[Y] = V(mu) / lambda and precision lambda = w / sigma^2.
 """
 
-from lib import families, links
-from lib.comparison import anova, drop1
-from lib.conjugate import Conjugate
-from lib.datasets import load
-from lib.families import Family
-from lib.fitting import glm, glm_fit, irls
+import sys
+
+from lib.api import glm, glm_fit, irls
 from lib.hierarchy import HierarchicalFit, hierarchical
-from lib.inference import GLMFit
-from lib.interval import Interval
-from lib.links import Link
-from lib.notices import AliasedWarning, BoundaryWarning, FitWarning
-from lib.reading import read_table
-from lib.solver import ConvergenceError
+from lib.inputs.datasets import load
+from lib.inputs.files.reading import read_table
+from lib.numerics.interval import Interval
+from lib.results.comparison import anova, drop1
+from lib.results.inference import GLMFit
+from lib.safeguards.notices import AliasedWarning, BoundaryWarning, FitWarning
+from lib.safeguards.solver import ConvergenceError
+from lib.theory import families, links
+from lib.theory.conjugate import Conjugate
+from lib.theory.families import Family
+from lib.theory.links import Link
+
+# As with `os.path`, this lets `from lib.families import poisson` work.
+sys.modules.update({"lib.families": families, "lib.links": links})
 
 __all__ = [
     "AliasedWarning",

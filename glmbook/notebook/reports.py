@@ -11,9 +11,9 @@ from glmbook.notebook import numerals
 from glmbook.notebook.rendering import Bundle, escape_latex, render
 from glmbook.notebook.tables import table
 from glmbook.notebook.translation import lookup, tr
-from lib.notices import FitWarning
-from lib.propagation import Estimate
-from lib.report import Report
+from lib.results.report import Report
+from lib.safeguards.notices import FitWarning
+from lib.theory.propagation import Estimate
 
 # Facts whose values are words of lib's own, rather than numbers or names from the user's data.
 _WORDED_FACTS = ("Family", "Link", "Mixing", "Method")

@@ -14,8 +14,8 @@ from glmbook.notebook.reports import estimate_bundle, report_bundle, show_warnin
 from glmbook.notebook.tables import preview
 from glmbook.notebook.translation import set_language
 from lib import GLMFit, HierarchicalFit
-from lib.propagation import Estimate
-from lib.report import Report
+from lib.results.report import Report
+from lib.theory.propagation import Estimate
 
 
 def setup(lang: str | None = None) -> None:

@@ -17,7 +17,7 @@ from glmbook.publish import markup
 from glmbook.publish.execution import cell_name
 from glmbook.publish.exercises.audit import problems
 from glmbook.publish.values import scopes
-from lib.datasets import DATA
+from lib.inputs.datasets import DATA
 
 Cells = Sequence[NotebookNode]
 Faults = Iterator[tuple[int, str]]  # a cell's index, and what is wrong with it

@@ -5,17 +5,17 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from lib import families, links
-from lib.aliasing import find_basis
-from lib.arrays import Mask, dense
-from lib.columns import label
-from lib.conjugate.pairs import pair_of
-from lib.families import Family
 from lib.hierarchy.sample import Sample
-from lib.links import Link
-from lib.problem import Problem
-from lib.refusal import refuse
-from lib.solver import Solution
+from lib.inputs.columns import label
+from lib.inputs.problem import Problem
+from lib.inputs.refusal import refuse
+from lib.numerics.arrays import Mask, dense
+from lib.safeguards.aliasing import find_basis
+from lib.safeguards.solver import Solution
+from lib.theory import families, links
+from lib.theory.conjugate.pairs import pair_of
+from lib.theory.families import Family
+from lib.theory.links import Link
 
 
 def options(family: Family, link: Link, method: str, mixing: str, dispersion: float | None) -> float | None:

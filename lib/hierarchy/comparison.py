@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from formulaic.parser.types import Term
 
-from lib import tables
-from lib.comparison import added_terms, check_different, check_nested, droppable_terms, split_terms
-from lib.fit import FittedModel
 from lib.hierarchy import checks
 from lib.hierarchy.estimation import by_likelihood
 from lib.hierarchy.fit import HierarchicalEstimates, boundary_p_value
+from lib.results.comparison import added_terms, check_different, check_nested, droppable_terms, split_terms
+from lib.results.fit import FittedModel
+from lib.theory import tables
 
 Fit = FittedModel | HierarchicalEstimates
 

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lib import families, links
-from lib.arrays import Array, Indices, Matrix, dense
-from lib.conjugate.densities import log_marginal
-from lib.conjugate.laws import MixedCounts
-from lib.conjugate.pairs import pair_of
-from lib.gram import gram
 from lib.hierarchy.marginal import Local, Marginal, assembled, differentiated
-from lib.newton import Quadratic
-from lib.special import log_ratio_excess, rising_remainder, rising_slopes
+from lib.numerics.arrays import Array, Indices, Matrix, dense
+from lib.numerics.gram import gram
+from lib.numerics.newton import Quadratic
+from lib.numerics.special import log_ratio_excess, rising_remainder, rising_slopes
+from lib.theory import families, links
+from lib.theory.conjugate.densities import log_marginal
+from lib.theory.conjugate.laws import MixedCounts
+from lib.theory.conjugate.pairs import pair_of
 
 LOG_SMALLEST_SHARE = -250.0
 

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from lib.arrays import Array, Mask, Seed
-from lib.conjugate import Conjugate
-from lib.distributions.base import Size, Values
-from lib.distributions.continuous import Density
-from lib.distributions.counts import Counts
-from lib.distributions.races import integral
-from lib.families import Family
 from lib.hierarchy.normal_mixing import posterior_peak
 from lib.hierarchy.sample import Sample
-from lib.interval import REAL
-from lib.links import Link
+from lib.numerics.arrays import Array, Mask, Seed
+from lib.numerics.distributions.base import Size, Values
+from lib.numerics.distributions.continuous import Density
+from lib.numerics.distributions.counts import Counts
+from lib.numerics.distributions.races import integral
+from lib.numerics.interval import REAL
+from lib.theory.conjugate import Conjugate
+from lib.theory.families import Family
+from lib.theory.links import Link
 
 
 @dataclass(frozen=True, eq=False)

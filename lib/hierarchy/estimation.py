@@ -4,9 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lib import families
-from lib.aliasing import Basis, find_basis
-from lib.arrays import Array
 from lib.hierarchy import checks
 from lib.hierarchy.conjugate_mixing import BetaBinomial, ConjugateMixing, PoissonGamma
 from lib.hierarchy.marginal import Marginal
@@ -14,8 +11,11 @@ from lib.hierarchy.moments import moment_estimates
 from lib.hierarchy.normal_mixing import NormalMixing
 from lib.hierarchy.sample import Sample
 from lib.hierarchy.search import Peak, climb, hold_spread, log_ceiling, maximise, refined, with_spread
-from lib.newton import inverse_root
-from lib.solver import ConvergenceError, Solution, solve
+from lib.numerics.arrays import Array
+from lib.numerics.newton import inverse_root
+from lib.safeguards.aliasing import Basis, find_basis
+from lib.safeguards.solver import ConvergenceError, Solution, solve
+from lib.theory import families
 
 # Stands in for gamma = infinity, where every group is all successes or all failures.
 UNBOUNDED_GAMMA = 1e10

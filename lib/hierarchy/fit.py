@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from lib import families, tables
-from lib.arrays import Array
-from lib.estimates import Estimates, critical_value
-from lib.families import Family
 from lib.hierarchy import profiles
 from lib.hierarchy.estimation import Estimation, by_likelihood
 from lib.hierarchy.sample import Sample
-from lib.links import Link
-from lib.notices import FitWarning, InfiniteGammaWarning
-from lib.problem import Problem
-from lib.profiles import natural_step
-from lib.report import Report
+from lib.inputs.problem import Problem
+from lib.numerics.arrays import Array
+from lib.results.estimates import Estimates, critical_value
+from lib.results.report import Report
+from lib.safeguards.notices import FitWarning, InfiniteGammaWarning
+from lib.safeguards.profiles import natural_step
+from lib.theory import families, tables
+from lib.theory.families import Family
+from lib.theory.links import Link
 
 
 class NotInModelError(AttributeError, ValueError):

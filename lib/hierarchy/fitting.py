@@ -1,13 +1,13 @@
 """The call that fits a hierarchical model."""
 
-from lib import notices
-from lib.columns import Column, Data
-from lib.families import Family
 from lib.hierarchy import checks
 from lib.hierarchy.estimation import by_likelihood, by_moments
 from lib.hierarchy.inference import HierarchicalFit
-from lib.links import Link
-from lib.problem import family_and_link, prepare
+from lib.inputs.columns import Column, Data
+from lib.inputs.problem import family_and_link, prepare
+from lib.safeguards import notices
+from lib.theory.families import Family
+from lib.theory.links import Link
 
 
 def hierarchical(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from lib import tables
-from lib.arrays import Array
-from lib.distributions import Distribution
-from lib.special import log_ratio_excess
+from lib.numerics.arrays import Array
+from lib.numerics.distributions import Distribution
+from lib.numerics.special import log_ratio_excess
+from lib.theory import tables
 
 # Beyond this many counts the classes start as this many ranges of equal width.
 MOST_CLASSES, RANGES = 200, 100

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lib import families
-from lib.arrays import Array, Indices, Mask, Matrix
-from lib.columns import Data, as_table
-from lib.conjugate import Conjugate
-from lib.estimates import critical_value
 from lib.hierarchy import effects
 from lib.hierarchy.fit import HierarchicalEstimates, NotInModelError
-from lib.refusal import refuse
+from lib.inputs.columns import Data, as_table
+from lib.inputs.refusal import refuse
+from lib.numerics.arrays import Array, Indices, Mask, Matrix
+from lib.results.estimates import critical_value
+from lib.theory import families
+from lib.theory.conjugate import Conjugate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,7 +187,9 @@ class GroupEstimates(HierarchicalEstimates):
         problem, solution = self.problem, self.estimation.solution
         if table is None:
             return problem.index, problem.model.X, self._eta
-        X, offset = problem.design_at(table, solution.basis)
+        X, offset = problem.design_at(table)
+        message = "The data say nothing about <row> of the new data: it needs a coefficient that is aliased."
+        refuse(~solution.basis.estimable(X), table.index, message)
         eta = solution.estimate(X)[0] + offset
         message = (
             f"The {self.link.name} link gives no valid {self.family.name} mean in <row>: eta is <value>."

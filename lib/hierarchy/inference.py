@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from lib import columns, families
-from lib.arrays import Array, Indices, Matrix, Seed, dense
-from lib.columns import Data, as_table
-from lib.conjugate import Conjugate
-from lib.distributions import Distribution, MeanOfCounts
-from lib.distributions.base import Divided
-from lib.estimates import critical_value
 from lib.hierarchy import effects, frequencies
 from lib.hierarchy.groups import GroupEstimates, distinct_rows
-from lib.prediction import means_at
-from lib.refusal import refuse
+from lib.inputs import columns
+from lib.inputs.columns import Data, as_table
+from lib.inputs.refusal import refuse
+from lib.numerics.arrays import Array, Indices, Matrix, Seed, dense
+from lib.numerics.distributions import Distribution, MeanOfCounts
+from lib.numerics.distributions.base import Divided
+from lib.results.estimates import critical_value
+from lib.results.prediction import means_at
+from lib.theory import families
+from lib.theory.conjugate import Conjugate
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib.arrays import Array, Matrix
-from lib.gram import gram
 from lib.hierarchy.sample import Sample
-from lib.newton import Quadratic
+from lib.numerics.arrays import Array, Matrix
+from lib.numerics.gram import gram
+from lib.numerics.newton import Quadratic
 
 BLOCK_ROWS = 12_000
 

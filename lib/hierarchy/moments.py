@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lib import families
-from lib.conjugate.pairs import pair_of
 from lib.hierarchy.sample import Sample
+from lib.theory import families
+from lib.theory.conjugate.pairs import pair_of
 
 
 def moment_estimates(sample: Sample, dispersion: float | None) -> tuple[float, float, float, float]:

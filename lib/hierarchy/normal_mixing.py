@@ -6,12 +6,12 @@ from functools import cache, cached_property
 import numpy as np
 from scipy import special
 
-from lib.arrays import Array, dense
-from lib.gram import gram
 from lib.hierarchy.marginal import Marginal
 from lib.hierarchy.sample import Sample
-from lib.newton import Quadratic
-from lib.special import LOG_2PI
+from lib.numerics.arrays import Array, dense
+from lib.numerics.gram import gram
+from lib.numerics.newton import Quadratic
+from lib.numerics.special import LOG_2PI
 
 NODES = 25
 

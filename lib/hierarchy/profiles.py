@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import null_space
 
-from lib import links
-from lib.arrays import Array
 from lib.hierarchy.marginal import Marginal
 from lib.hierarchy.search import Peak, climb, log_ceiling, sensitivities, with_spread
-from lib.profiles import one_sided_interval, profile_limit
+from lib.numerics.arrays import Array
+from lib.safeguards.profiles import one_sided_interval, profile_limit
+from lib.theory import links
 
 
 def profile_deviance(likelihood: Marginal, top: Peak, row: Array) -> Callable[[float], float]:

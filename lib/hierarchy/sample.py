@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lib import families
-from lib.arrays import TINY, Array, Indices, Mask
-from lib.likelihood import Model
+from lib.numerics.arrays import TINY, Array, Indices, Mask
+from lib.theory import families
+from lib.theory.likelihood import Model
 
 
 class RowTerms(NamedTuple):

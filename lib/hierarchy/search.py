@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib import links
-from lib.arrays import Array
 from lib.hierarchy.marginal import Marginal
 from lib.hierarchy.normal_mixing import NormalMixing
-from lib.newton import Quadratic, descend, newton_step
+from lib.numerics.arrays import Array
+from lib.numerics.newton import Quadratic, descend, newton_step
+from lib.theory import links
 
 MANY_GROUPS = 2000
 # A fall in deviance so small that it may be rounding, and one that no second maximum is likely to match.

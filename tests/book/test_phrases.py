@@ -15,7 +15,7 @@ import lib
 from glmbook.notebook.book import BOOK
 from glmbook.notebook.cells import read_notebook
 from glmbook.publish.phrases import LEXERS, PHRASES
-from lib.datasets import DATA
+from lib.inputs.datasets import DATA
 
 R = json.loads((Path(__file__).parent / "reference" / "phrases.json").read_text(encoding="utf-8"))
 # The page's lines keep each program's default stopping rule, and R interpolates its profiles.

@@ -17,7 +17,7 @@ from glmbook.publish.reference import data_sets
 from glmbook.publish.reference.listings import listing, plain
 from glmbook.publish.references import term_label
 from glmbook.publish.slides.lectures import lecture_slides
-from lib.datasets import names
+from lib.inputs.datasets import names
 
 
 def english(page):

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lib.distributions import HyperbolicSecant, MeanOfCounts
-from lib.distributions.races import beta_race
-from lib.special import rising_slopes
+from lib.numerics.distributions import HyperbolicSecant, MeanOfCounts
+from lib.numerics.distributions.races import beta_race
+from lib.numerics.special import rising_slopes
 
 
 def secant_density(y, mu, precision):

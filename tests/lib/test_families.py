@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate
 
 import lib
-from lib.special import log_ratio_excess, stirling_error
+from lib.numerics.special import log_ratio_excess, stirling_error
 
 FAMILIES = [*lib.families.FAMILIES.values(), lib.families.negative_binomial_of_size(2.5)]
 each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)

@@ -208,7 +208,7 @@ def test_large_sparse_and_dense_fits_give_the_cell_means(rare_level_has_events):
 
 
 def test_an_unfinished_fit_is_never_returned(monkeypatch):
-    monkeypatch.setattr("lib.solver.SCORING_STEPS", 1)
-    monkeypatch.setattr("lib.solver.NEWTON_STEPS", 1)
+    monkeypatch.setattr("lib.safeguards.solver.SCORING_STEPS", 1)
+    monkeypatch.setattr("lib.safeguards.solver.NEWTON_STEPS", 1)
     with pytest.raises(lib.ConvergenceError):
         lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")

@@ -8,7 +8,7 @@ import pytest
 import lib
 from glmbook.notebook import plots, reports
 from glmbook.notebook.translation import catalogue
-from lib import notices
+from lib.safeguards import notices
 
 WARNINGS = [
     kind for kind in vars(notices).values() if isinstance(kind, type) and getattr(kind, "template", "")

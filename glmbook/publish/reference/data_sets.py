@@ -9,7 +9,7 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from glmbook.notebook.book import BookError
-from lib.datasets import DATA, load, names
+from lib.inputs.datasets import DATA, load, names
 
 TEXTS = ("title", "about", "notes", "source", "copy", "changes", "terms")
 

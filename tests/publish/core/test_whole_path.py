@@ -79,7 +79,7 @@ def test_the_wheel_builds_the_book_outside_the_checkout(tmp_path):
     )
     before = contents()
     script = (
-        "import lib; from glmbook.notebook.book import BOOK; from lib.datasets import DATA;"
+        "import lib; from glmbook.notebook.book import BOOK; from lib.inputs.datasets import DATA;"
         "fit = lib.glm('dead ~ dose', lib.load('mice'), 'binomial', trials='fetuses');"
         "print(BOOK, DATA, *fit.coef, fit.deviance)"
     )

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from glmbook.notebook.book import BookError
 from glmbook.publish.reference.listings import listing
 from glmbook.publish.sphinx_run import run_sphinx
-from lib.datasets import DATA
+from lib.inputs.datasets import DATA
 
 GLOSSARY = "en,da\ncause,årsag\nlink,link\n<b>$x$*,øvrig\n"
 OPENING = ("# Kapitel\n\nOm {data}`mice`.", ["L1.01"])

@@ -1,0 +1,1 @@
+"""Arithmetic that knows nothing of models: special functions, distributions, X'WX and damped Newton steps."""

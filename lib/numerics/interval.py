@@ -1,0 +1,31 @@
+"""Open intervals: the spaces of means, of canonical parameters and of linear predictors."""
+
+from math import inf
+from typing import NamedTuple
+
+from lib.numerics.arrays import Array, Mask
+
+
+class Interval(NamedTuple):
+    """An open interval, whose ends may be infinite.
+
+    >>> Interval(0, inf).intersect(Interval(-1, 1)).contains(0.5)
+    True
+    """
+
+    lower: float
+    upper: float
+
+    def contains(self, x: Array | float) -> Mask:
+        """Whether lower < x < upper."""
+        return (self.lower < x) & (x < self.upper)  # type: ignore[return-value]
+
+    def intersect(self, other: "Interval") -> "Interval":
+        """The part that the two intervals share."""
+        return Interval(max(self.lower, other.lower), min(self.upper, other.upper))
+
+
+REAL = Interval(-inf, inf)
+POSITIVE = Interval(0.0, inf)
+NEGATIVE = Interval(-inf, 0.0)
+UNIT = Interval(0.0, 1.0)

@@ -1,0 +1,34 @@
+"""What a fit says about itself when it is printed or shown."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from lib.safeguards.notices import FitWarning
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """A title, labelled facts, the table of coefficients, and notes.
+
+    >>> Report("A model", {"Deviance": 5.77748}, pd.DataFrame({"estimate": [0.5]}, index=["x"]))
+    A model
+      Deviance: 5.7775
+    <BLANKLINE>
+       estimate
+    x       0.5
+    """
+
+    title: str
+    facts: dict[str, str | int | float]
+    table: pd.DataFrame
+    notes: tuple[FitWarning, ...] = ()
+
+    def __repr__(self) -> str:
+        facts = [f"  {label}: {_written(value)}" for label, value in self.facts.items()]
+        table = self.table.to_string(float_format=_written, na_rep="")
+        return "\n".join([self.title, *facts, "", table, *(f"\nNote: {note}" for note in self.notes)])
+
+
+def _written(value: object) -> str:
+    return f"{value:.{max(5, len(f'{value:.0f}'))}g}" if isinstance(value, float) else str(value)

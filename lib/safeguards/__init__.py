@@ -1,0 +1,1 @@
+"""What a fit needs when the plain iteration is not enough."""

@@ -1,0 +1,1 @@
+"""What the chapters derive, in their symbols."""
