@@ -11,9 +11,9 @@ from scipy import sparse
 
 from lib.inputs.columns import Column, Data
 from lib.inputs.design import MAX_COLUMNS
-from lib.inputs.problem import family_and_link, prepare
+from lib.inputs.problem import prepare
 from lib.inputs.refusal import refuse
-from lib.inputs.response import check_counts, check_response
+from lib.inputs.response import check_counts, check_response, family_and_link
 from lib.numerics.arrays import Array, Matrix
 from lib.results.estimates import Estimates
 from lib.results.inference import GLMFit

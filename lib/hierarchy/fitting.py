@@ -4,7 +4,8 @@ from lib.hierarchy import checks
 from lib.hierarchy.estimation import by_likelihood, by_moments
 from lib.hierarchy.inference import HierarchicalFit
 from lib.inputs.columns import Column, Data
-from lib.inputs.problem import family_and_link, prepare
+from lib.inputs.problem import prepare
+from lib.inputs.response import family_and_link
 from lib.safeguards import notices
 from lib.theory.families import Family
 from lib.theory.links import Link

@@ -15,9 +15,8 @@ from lib.inputs.columns import Column, Data, label
 from lib.inputs.design import Design, build
 from lib.inputs.formula import ModelFormula, check_row_by_row, parse
 from lib.inputs.refusal import refuse
-from lib.inputs.response import check_counts, check_response, fractional
+from lib.inputs.response import check_rows, empty_rows, size_argument
 from lib.numerics.arrays import Array, Indices, Mask
-from lib.theory import families, links
 from lib.theory.families import Family
 from lib.theory.likelihood import Model
 from lib.theory.links import Link
@@ -127,28 +126,6 @@ class Problem:
         return values
 
 
-def family_and_link(
-    family: str | Family, link: str | Link | None, size: float | None = None
-) -> tuple[Family, Link]:
-    if str(family).lower().startswith("quasi"):
-        raise ValueError("For quasi-likelihood, name the family itself and add dispersion='pearson'.")
-    chosen = families.get(family)
-    if size is not None:
-        if chosen is not families.negative_binomial:
-            raise ValueError(
-                "size= belongs to the negative binomial family. For binomial counts use trials=."
-            )
-        if not 0 < size < np.inf:
-            raise ValueError(f"size= must be positive and finite, not {size}.")
-        chosen = families.negative_binomial_of_size(float(size))
-    elif chosen is families.negative_binomial:
-        raise ValueError(
-            "The negative binomial family needs its known size=. To estimate the overdispersion, as most "
-            'analyses do, use lib.hierarchical(formula, data, "poisson").'
-        )
-    return chosen, chosen.link(link)
-
-
 def prepare(
     formula: str,
     data: Data,
@@ -160,7 +137,7 @@ def prepare(
     """`given` may hold trials, exposure, weights, frequencies and offset, and further columns such as groups."""
     parsed, table = parse(formula), columns.as_table(data)
     named = {argument: column for argument, column in given.items() if column is not None}
-    size_argument = _size_argument(family, link, named)
+    size_name = size_argument(family, link, named)
     variables = columns.variables(table, parsed.names, parsed.factors)
     values: dict[str, Any] = {"response": columns.numbers(table, parsed.response, "response")} | {
         argument: pd.Categorical(columns.raw(table, column, argument, factor=True))
@@ -173,7 +150,7 @@ def prepare(
         for argument, column in (named | {"response": parsed.response}).items()
     }
     absent = np.any([columns.missing(column) for column in (*variables.values(), *values.values())], axis=0)
-    used = ~absent & ~_empty_rows(values, names, table.index, size_argument, absent)
+    used = ~absent & ~empty_rows(values, names, table.index, size_name, absent)
     if not used.any():
         raise ValueError(f"No rows are left to fit: {absent.sum()} of the {len(table)} have missing values.")
 
@@ -181,9 +158,9 @@ def prepare(
     variables = {name: _rows(column, used) for name, column in variables.items()}
     values = {argument: _rows(column, used) for argument, column in values.items()}
     ones = np.ones(len(index))
-    size, weights = values.get(size_argument, ones), values.get("weights", ones)
+    size, weights = values.get(size_name, ones), values.get("weights", ones)
     offset, frequencies = values.get("offset", 0 * ones), values.get("frequencies", ones)
-    _check_rows(family, values, names, index, size_argument, whole_counts)
+    check_rows(family, values, names, index, size_name, whole_counts)
 
     exposure_in_offset: Array | float = 1.0
     if family.name == "negative_binomial" and "exposure" in values:
@@ -195,87 +172,6 @@ def prepare(
         parsed, design, model, index, variables, named, values, size, size * weights, frequencies,
         exposure_in_offset, n_missing, len(table) - len(index) - n_missing,
     )  # fmt: skip
-
-
-def _size_argument(family: Family, link: Link, named: Mapping[str, Column]) -> str:
-    binomial = family is families.binomial
-    if "trials" in named and not binomial:
-        raise ValueError(
-            f"trials= belongs to the binomial family. For a {family.name} response use exposure= or weights=."
-        )
-    if "exposure" in named and (binomial or not family.discrete):
-        remedy = "trials=" if binomial else "offset= or weights="
-        raise ValueError(f"exposure= belongs to unbounded counts. For the {family.name} family use {remedy}.")
-    if "exposure" in named and family.name == "negative_binomial" and link is not links.log:
-        raise ValueError("With exposure=, the negative binomial family needs the log link.")
-    return "trials" if binomial else "exposure"
-
-
-def _empty_rows(
-    values: dict[str, Any], names: dict[str, str], index: pd.Index, size: str, absent: Mask
-) -> Mask:
-    empty = np.zeros(len(index), dtype=bool)
-    for argument in ("frequencies", "weights", size):
-        if argument in values:
-            column, name = values[argument], names[argument]
-            invalid = ((column < 0) | np.isinf(column)) & ~absent
-            refuse(
-                invalid, index, f"{name} is <value> in <row>, but must be finite and not negative.", column
-            )
-            if argument == size:
-                message = f"{names['response']} is <value> in <row>, where {name} is 0. Correct the row."
-                refuse(
-                    (column == 0) & (values["response"] != 0) & ~absent & ~empty,
-                    index,
-                    message,
-                    values["response"],
-                )
-            empty |= column == 0
-    return empty
-
-
-def _check_rows(
-    family: Family,
-    values: dict[str, Any],
-    names: dict[str, str],
-    index: pd.Index,
-    size: str,
-    whole_counts: bool,
-) -> None:
-    response, name = values["response"], names["response"]
-    for argument in ("frequencies", "trials"):
-        if argument in values:
-            message = f"{names[argument]} is <value> in <row>, but {argument} must be whole numbers."
-            refuse(fractional(values[argument]), index, message, values[argument])
-    if "offset" in values:
-        message = (
-            f"The offset {names['offset']} is <value> in <row>. For log(exposure), use exposure= instead."
-        )
-        refuse(np.isinf(values["offset"]), index, message, values["offset"])
-    weights = values.get("weights", np.ones(len(index)))
-    if "trials" in values:
-        trials = values["trials"]
-        message = f"{name} is <value> in <row>, but must count successes among the <value> in {names[size]}."
-        refuse((response < 0) | (response > trials), index, message + " Correct the row.", response, trials)
-        refuse(
-            fractional(response * weights),
-            index,
-            message + " A proportion takes weights= instead.",
-            response,
-            trials,
-        )
-        return
-    check_response(family, response, index, name)
-    if family.discrete and whole_counts:
-        check_counts(
-            family,
-            response,
-            weights,
-            index,
-            name,
-            names.get("weights"),
-            f"Give the count itself, with {size}=.",
-        )
 
 
 def _rows(values: Any, used: Mask) -> Any:
