@@ -9,7 +9,7 @@ _LABEL = re.compile(
     r"^[ \t]*\(([\w-]+)\)=\s*$|^:(?:label|name):\s*(\S+)|\$\$[ \t]*\(([\w-]+)\)|\{caption\}[ \t]+(\S+)",
     re.MULTILINE,
 )
-_ROLE = re.compile(r"\{(num|eq|ref|define|data)\}`(?:[^`]*<([^`<>]+)>|([^`]+))`")
+_ROLE = re.compile(r"\{(num|eq|ref|define|data|source)\}`(?:[^`]*<([^`<>]+)>|([^`]+))`")
 _DIRECTIVE = re.compile(r"^[ \t]*[:`]{3,}\{([\w:]+)\}[ \t]*(.*)$", re.MULTILINE)
 _WORDS = re.compile(r"\\text(?:rm|it|bf|sf)?\{(?:[^{}]|\{[^{}]*\})*\}")
 _NAMED_BY_ARGUMENT = ("show", "correction", "answer", "choice")

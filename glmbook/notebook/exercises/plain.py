@@ -52,6 +52,10 @@ def _role(name: str, content: str, targets: Targets) -> str:
         case "data":
             data_set = titled["target"] if titled else content
             return f"`{data_set}`" if words == data_set else f"{words} (`{data_set}`)"
+        case "source":
+            path, _, definition = (titled["target"] if titled else content).partition("::")
+            words = words if titled else definition and f"`{definition}`"
+            return f"{words} (`lib/{path}`)" if words else f"`lib/{path}`"
         case "math":
             return f"${content}$"
         case "ref" if not titled:

@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 from glmbook.notebook.book import BookError, glossary
 from glmbook.notebook.rendering import templates
 from glmbook.notebook.translation import translate
-from glmbook.publish.reference import data_sets, library
+from glmbook.publish.reference import data_sets, library, sources
 from glmbook.publish.reference.alphabet import by_letter
 from glmbook.publish.references import term_label
 from glmbook.publish.slides.lectures import lecture_slides
@@ -64,6 +64,7 @@ def listing(name: str, lang: str, book: Path, *, printed: bool = False) -> str:
         citations=data_sets.citations,
         lecture_slides=lecture_slides,
         library=library,
+        modules=sources.modules,
     )
 
 
