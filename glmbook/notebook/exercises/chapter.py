@@ -69,10 +69,11 @@ class Exercise:
         return str(self.code_cells[kind].source) if kind in self.code_cells else ""
 
 
-def exercises(cells: Sequence[NotebookNode], lang: str) -> list[Exercise]:
-    """The exercises among a chapter's cells."""
-    indices = [index for index, cell in enumerate(cells) if is_exercise(cell) and lang in tags(cell)]
-    return [_read(cells, index) for index in indices]
+def exercises(cells: Sequence[NotebookNode], lang: str, label: str = "") -> list[Exercise]:
+    """The exercises among a chapter's cells, or only the one with this label."""
+    indices = [index for index, cell in enumerate(cells) if lang in tags(cell) and label in cell.source]
+    found = [_read(cells, index) for index in indices if is_exercise(cells[index])]
+    return [exercise for exercise in found if label in ("", exercise.label)]
 
 
 def _read(cells: Sequence[NotebookNode], index: int) -> Exercise:

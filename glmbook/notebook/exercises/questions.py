@@ -53,7 +53,7 @@ def read_question(kind: str, name: str, body: str) -> Question:
     >>> read_question("answer", "odds", "The odds?\\n\\n- `proportion`: Divide by the living.").replies
     {'proportion': 'Divide by the living.'}
     """
-    if not name.isidentifier() or keyword.iskeyword(name):
+    if not name.isidentifier() or keyword.iskeyword(name) or name == "_version":
         raise ExerciseError(f"{{{kind}}} {name!r}: the name must be usable as a Python keyword argument")
     prompt, *rest = (_MISTAKE if kind == "answer" else _OPTION).split(body)
     items = [(key, _unindent(text)) for key, text in zip(rest[::2], rest[1::2], strict=True)]

@@ -74,12 +74,16 @@ def _tidy(candidate: object) -> object:
     return float(f"{value:.12g}") if isinstance(value, float) else value
 
 
-def run_with(exercise: Exercise, numbers: Mapping[str, Any]) -> Run:
-    """Run the solution with the numbers of a sheet."""
+def run_with(exercise: Exercise, numbers: Mapping[str, Any]) -> Run | None:
+    """Run the solution with the numbers of a sheet, unless the exercise does not draw just those."""
 
     def pick(name: str, candidates: list[Any]) -> Any:
         if numbers.get(name) not in candidates:
             raise ExerciseError(f"{exercise.label}: no sheet has {name} = {numbers.get(name)!r}")
         return numbers[name]
 
-    return run(exercise, pick)
+    try:
+        result = run(exercise, pick)
+    except ExerciseError:
+        return None
+    return result if result.drawn == numbers else None

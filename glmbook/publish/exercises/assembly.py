@@ -1,6 +1,7 @@
 """From an exercise's cells to one node, and from that node to a page or paper."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -10,10 +11,11 @@ from sphinx.transforms import SphinxTransform
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import logging
 
-from glmbook.notebook.cells import visible_outputs
-from glmbook.notebook.exercises.chapter import is_exercise, own_cells, recorded
+from glmbook.notebook.cells import stored_cells, visible_outputs
+from glmbook.notebook.exercises.chapter import exercises, is_exercise, own_cells, recorded
 from glmbook.notebook.exercises.marking import Expected
 from glmbook.notebook.exercises.sources import call_of, rewritten, with_numbers, with_plain_results
+from glmbook.notebook.exercises.versions import wording
 from glmbook.notebook.translation import translate
 from glmbook.publish.exercises.directives import exercise, fold, option, question
 from glmbook.publish.exercises.page import on_page
@@ -31,6 +33,8 @@ def solution_code(given: str, solution: str, drawn: dict[str, Any]) -> str:
 
 def prepare_cells(app: Sphinx, docname: str, notebook: NotebookNode) -> None:
     """Note each exercise's answers, and leave its code cells as the reader should see them."""
+    stored = exercises(stored_cells(Path(app.env.doc2path(docname))), "en")
+    app.env.temp_data["glmbook_wordings"] = {one.label: wording(one) for one in stored}
     answers = app.env.temp_data["glmbook_answers"] = []
     for index in (index for index, cell in enumerate(notebook.cells) if is_exercise(cell)):
         own = own_cells(notebook.cells, index)
@@ -55,6 +59,7 @@ class Gather(SphinxTransform):
         found = list(self.document.findall(exercise))
         for node, answers in zip(found, self.env.temp_data.get("glmbook_answers", []), strict=False):
             self._gather(node)
+            node["wording"] = self.env.temp_data["glmbook_wordings"].get(node["label"], "")
             for asked in node.findall(question):
                 if asked["kind"] == "answer" and asked["name"] in answers:
                     asked["expected"] = asdict(answers[asked["name"]])

@@ -8,6 +8,7 @@ from sphinx.writers.html5 import HTML5Translator
 
 from glmbook.notebook.exercises import wording
 from glmbook.notebook.exercises.marking import MISTAKE, Expected, replies
+from glmbook.notebook.exercises.versions import format_1_versions
 from glmbook.notebook.translation import translate
 from glmbook.publish.exercises.directives import exercise, fold, option, question, reply
 
@@ -55,6 +56,16 @@ def on_page(node: exercise, number: str, lang: str) -> element:
     )
     result = _tag("div", "exercise", head, role="group", aria_labelledby=f"{label}--title", data_label=label)
     result["ids"] = node["ids"]
+    result += _tag(
+        "p",
+        "exercise-changed",
+        translate(
+            "This exercise has been edited since you answered it. See if your answer still holds.", lang
+        ),
+        hidden="",
+        data_wording=node["wording"],
+        data_first_wording=format_1_versions().get(label, "").partition("-")[0],
+    )
     for part in parts:
         if isinstance(part, question):
             result += _form(part, f"{label}--{part['name']}", lang)

@@ -8,13 +8,13 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 
 from glmbook.notebook.book import chapter_number
-from glmbook.notebook.cells import is_exercise_code, tags
+from glmbook.notebook.cells import is_exercise_code, stored_cells, tags
 from glmbook.notebook.exercises.chapter import Exercise, exercises, recorded
 from glmbook.notebook.exercises.feedback import cells_in
-from glmbook.notebook.exercises.marking import Expected
 from glmbook.notebook.exercises.questions import ChoiceQuestion
 from glmbook.notebook.exercises.sources import call_of, rewritten, with_numbers, without_glue
 from glmbook.notebook.exercises.targets import Targets
+from glmbook.notebook.exercises.versions import current_version
 from glmbook.notebook.translation import translate
 from glmbook.publish.editions import keep_language
 from glmbook.publish.refresh import METADATA
@@ -89,9 +89,10 @@ def instructions(lang: str) -> str:
 
 
 def work_cells(
-    exercise: Exercise, answers: Mapping[str, Expected], drawn: Mapping[str, Any], lang: str
+    exercise: Exercise, english: Exercise, drawn: Mapping[str, Any], lang: str
 ) -> Iterator[dict[str, Any]]:
-    """The exercise's numbers, and the cell that the student fills in."""
+    """The exercise's numbers, and the cell that the student fills in. `english` is as the chapter stores it."""
+    answers = recorded(exercise.code_cells.values())
     yield code_cell(without_glue(with_numbers(exercise.code("given"), drawn)))
     arguments = [f'"{exercise.label}",', *([f"{dict(drawn)!r},"] if drawn else [])]
     for name, asked in exercise.questions.items():
@@ -100,9 +101,8 @@ def work_cells(
         else:
             wanted = answers[name].wanted(lang) if name in answers else ""
         arguments.append(f"{name}=...,  # {wanted}")
-    call = (
-        "\n    ".join(["check(", *arguments]) + "\n)" if exercise.questions else f'check("{exercise.label}")'
-    )
+    arguments.append(f'_version="{current_version(english, answers)}",')
+    call = "\n    ".join(["check(", *arguments]) + "\n)"
     yield code_cell(f"# {translate('Your work', lang)}\n\n\n{call}")
 
 
@@ -111,6 +111,8 @@ def student_notebook(edition: NotebookNode, page: str, targets: Targets) -> Note
     lang, prose = targets.lang, Prose(targets, chapter_number(page))
     cells = [cell for cell in edition.cells if "slide" not in tags(cell)]
     by_cell = {id(exercise.text_cell): exercise for exercise in exercises(cells, lang)}
+    stored = stored_cells(targets.book / "chapters" / f"{Path(page).name}.ipynb")
+    english = {exercise.label: exercise for exercise in exercises(stored, "en")}
     result: list[dict[str, Any]] = []
     for index, cell in enumerate(cells):
         if exercise := by_cell.get(id(cell)):
@@ -118,7 +120,7 @@ def student_notebook(edition: NotebookNode, page: str, targets: Targets) -> Note
             if exercise is next(iter(by_cell.values())):
                 result.append(text_cell(f"*{instructions(lang)}*"))
             result.append(text_cell(prose.exercise(exercise, prose.counting.block("exercise"))))
-            result += work_cells(exercise, recorded(exercise.code_cells.values()), {}, lang)
+            result += work_cells(exercise, english[exercise.label], {}, lang)
         elif cell.cell_type == "markdown":
             result.append(text_cell(prose.markdown(cell.source)))
         elif cell.cell_type == "code" and _is_needed(cell, cells[index + 1 :]):

@@ -56,6 +56,7 @@ class Item:
 
     number: str
     exercise: Exercise
+    english: Exercise
     drawn: dict[str, Any]
 
     @property
@@ -78,6 +79,7 @@ def items(page: Path, chosen: dict[str, str], lang: str, seed: int | None) -> It
     """The exercises of a page that are chosen, as {label: number}. Only their own cells are run."""
     cells = cells_in(page, lang)
     picked = [exercise for exercise in exercises(cells, lang) if exercise.label in chosen]
+    english = {exercise.label: exercise for exercise in exercises(cells, "en")}
     drawn = [draw(one, seed).drawn if seed is not None and one.code("given") else {} for one in picked]
     own = [
         (cell, numbers)
@@ -98,7 +100,7 @@ def items(page: Path, chosen: dict[str, str], lang: str, seed: int | None) -> It
         one.text_cell.source = fill(one.text_cell.source, values, lang)
     filled = (exercise for exercise in exercises(cells, lang) if exercise.label in chosen)
     for exercise, numbers in zip(filled, drawn, strict=True):
-        yield Item(chosen[exercise.label], exercise, numbers)
+        yield Item(chosen[exercise.label], exercise, english[exercise.label], numbers)
 
 
 def _subtitle(seed: int | None, lang: str) -> str:
@@ -135,7 +137,7 @@ def sheet_notebook(sheet: Sequence[Item], targets: Targets, seed: int | None) ->
         if (imports := for_students(_imports(item.exercise.imports), lang)) != imported:
             cells.append(code_cell(imported := imports))
         cells.append(text_cell(prose.exercise(item.exercise, item.number)))
-        cells += work_cells(item.exercise, item.answers, item.drawn, lang)
+        cells += work_cells(item.exercise, item.english, item.drawn, lang)
     return as_json(notebook_of(cells))
 
 

@@ -1,6 +1,7 @@
 import math
 import random
 import re
+import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -149,3 +150,39 @@ def test_print_has_hints_and_solutions_at_the_back(small_book, tmp_path):
     assert r"\pageref*{exercise:ex-odds:solution}" in body
     assert r"\glmexerciseback{ex-odds:solution}" in solutions
     assert r"\pageref*{exercise:ex-odds}" in solutions
+
+
+@pytest.mark.parametrize(
+    ("stored", "solved", "noticed"),
+    [
+        ({"ex-odds:odds": "0.146", "ex-odds:doubling": "b", "ex-inverse": "true"}, 2, 0),
+        ({"ex-odds:odds": "0.177", "ex-odds:doubling": "b"}, 0, 1),
+        ({"ex-odds:odds": "0.146", "ex-odds:odds@wording": "other", "ex-odds:doubling": "b"}, 1, 0),
+        ({"ex-odds:odds": "0.146", "ex-odds:doubling": "b", "ex-odds:doubling@wording": "other"}, 1, 1),
+        ({"ex-inverse": "true", "ex-inverse@wording": "other"}, 1, 1),
+    ],
+)
+def test_marks_from_an_earlier_book_are_kept_or_questioned(tab, small_site, stored, solved, noticed):
+    visit(tab, small_site, "en")
+    tab.evaluate("all => all.forEach(([k, v]) => localStorage.setItem(`glmbook:${k}`, v))", [*stored.items()])
+    tab.reload()
+    expect(tab.locator(".exercise-solved:visible")).to_have_count(solved)
+    expect(tab.locator(".exercise-changed:visible")).to_have_count(noticed)
+    tab.evaluate(SUBMIT, ["odds", "0.146"])
+    tab.evaluate(SUBMIT, ["doubling", "b"])
+    tab.locator("#ex-inverse").get_by_role("checkbox").click()
+    expect(tab.locator(".exercise-changed:visible")).to_have_count(0)
+    visit(tab, small_site, "da")
+    expect(tab.locator("#ex-odds .exercise-solved")).to_be_visible()
+    expect(tab.locator(".exercise-changed:visible")).to_have_count(0)
+
+
+def test_a_mark_in_format_1_is_questioned_when_its_exercise_is_another(tab, small_book, tmp_path):
+    book, label = shutil.copytree(small_book, tmp_path / "book"), "ex-flat-and-all-or-nothing"
+    page = book / "chapters/01_odds.ipynb"
+    page.write_text(page.read_text(encoding="utf-8").replace("ex-inverse", label), encoding="utf-8")
+    run_sphinx("en", tmp_path / "en", book=book, only=[page])
+    tab.add_init_script(f"localStorage.setItem('glmbook:{label}', 'true')")
+    visit(tab, tmp_path, "en")
+    expect(tab.locator(f"#{label}").get_by_role("checkbox")).to_be_checked()
+    expect(tab.locator(f"#{label} .exercise-changed")).to_be_visible()

@@ -53,6 +53,25 @@
     } catch {}
   }
 
+  // Keeps an exercise's marks with the wording that they were given for, and shows a notice while one is in doubt.
+  function marksOf(notice) {
+    const { wording, firstWording } = notice.dataset;
+    const inDoubt = new Set();
+    return {
+      isForOtherWording: (name) => (recall(`${name}@wording`) ?? (firstWording || wording)) !== wording,
+      doubt(name) {
+        inDoubt.add(name);
+        notice.hidden = false;
+      },
+      keep(name, value) {
+        remember(name, value);
+        remember(`${name}@wording`, wording);
+        inDoubt.delete(name);
+        notice.hidden = inDoubt.size === 0;
+      },
+    };
+  }
+
   function respond(form, key) {
     const entry = form.elements.entry.value;
     const found = verdict(entry, key);
@@ -66,7 +85,7 @@
     form.dataset.verdict = stock;
   }
 
-  function wireQuestion(form, label, onSolved) {
+  function wireQuestion(form, label, marks, onSolved) {
     const key = JSON.parse(form.dataset.key);
     const name = `${label}:${form.dataset.name}`;
     const status = form.querySelector("[role=status]");
@@ -75,7 +94,7 @@
       respond(form, key);
       if (form.dataset.verdict !== "right") return;
       // With a decimal point, the entry reads the same in the other edition.
-      remember(name, form.elements.entry.value.replaceAll(",", "."));
+      marks.keep(name, form.elements.entry.value.replaceAll(",", "."));
       onSolved();
     });
     form.addEventListener("input", () => {
@@ -83,7 +102,11 @@
       delete form.dataset.verdict;
     });
     const earlier = recall(name);
-    if (earlier && verdict(earlier, key) === "right") {
+    if (!earlier) return;
+    const stillRight = verdict(earlier, key) === "right";
+    // A number that is still right speaks for itself, but a letter may now stand for another option.
+    if (!stillRight || (key.right && marks.isForOtherWording(name))) marks.doubt(name);
+    if (stillRight) {
       form.elements.entry.value = earlier;
       form.dataset.verdict = "right";
       onSolved();
@@ -93,9 +116,10 @@
   function wireExercise(exercise) {
     const label = exercise.dataset.label;
     const badge = exercise.querySelector(".exercise-solved");
+    const marks = marksOf(exercise.querySelector(".exercise-changed"));
     const open = new Set(exercise.querySelectorAll("form"));
     for (const form of [...open]) {
-      wireQuestion(form, label, () => {
+      wireQuestion(form, label, marks, () => {
         open.delete(form);
         badge.hidden = open.size > 0;
       });
@@ -104,8 +128,9 @@
     if (!done) return;
     done.checked = recall(label) === "true";
     badge.hidden = !done.checked;
+    if (done.checked && marks.isForOtherWording(label)) marks.doubt(label);
     done.addEventListener("change", () => {
-      remember(label, done.checked);
+      marks.keep(label, done.checked);
       badge.hidden = !done.checked;
     });
   }
