@@ -1,11 +1,13 @@
 """The `glmbook` command."""
 
+import errno
+import os
+import signal
 import sys
+import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pkgutil import resolve_name
-
-from glmbook.notebook.book import BookError
 
 # name: ("module:function", help). The function adds its options to a parser and returns the action to
 # call with them. Only the chosen command's module is imported.
@@ -19,11 +21,49 @@ COMMANDS = {
     "pdf": ("glmbook.publish.printing.command:pdf", "make the printed book and the slide handouts"),
     "check-deck": ("glmbook.publish.slides.command:check_deck", "measure built decks in a browser"),
 }
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+INTERRUPTED = 128 + signal.SIGINT
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    # Ctrl-C is noted, because an import that it cuts short may turn it into any other error.
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    handler = signal.signal(signal.SIGINT, interrupt)
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except (Exception, KeyboardInterrupt) as error:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        print(f"glmbook: {'Interrupted.' if interrupted else _explained(error)}", file=sys.stderr)
+        return INTERRUPTED if interrupted else 1
+    finally:
+        if not interrupted:
+            signal.signal(signal.SIGINT, handler)
+    return 0
+
+
+def _explained(error: BaseException) -> str:
+    """What to tell the user. An error that is a bug in glmbook is raised again."""
+    from glmbook.notebook.book import BookError  # Slow to load, so not before Ctrl-C is taken care of.
+
+    # Sphinx, TeX, the kernel and the browser each pass a full disk on in the words of an error of their own.
+    story = "".join(traceback.format_exception(error)).lower()
+    for reason in map(os.strerror, NO_ROOM):
+        if reason.lower() in story:
+            where = f" for {error.filename}" if isinstance(error, OSError) and error.filename else ""
+            return f"There is no room{where} ({reason}). Free some space, and run the command again."
+    if isinstance(error, BookError | OSError):
+        return str(error)
+    raise error
+
+
+def _run(arguments: Sequence[str]) -> None:
     parser = ArgumentParser(
         prog="glmbook", description="A textbook on generalized linear and hierarchical models."
     )
@@ -33,11 +73,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name in arguments[:1]:
             command.set_defaults(action=resolve_name(target)(command))
     options = parser.parse_args(arguments)
-    try:
-        options.action(options)
-    except (BookError, OSError) as error:
-        print(f"glmbook: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    options.action(options)

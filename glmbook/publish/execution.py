@@ -1,13 +1,17 @@
 """Run a chapter in one language, and keep the outputs for as long as nothing they depend on changes."""
 
+import asyncio
+import atexit
 import json
 import os
 import re
 import sys
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
@@ -105,13 +109,29 @@ def run(notebook: NotebookNode, lang: str, *, name: str, environment: Mapping[st
         # IPYTHONDIR keeps the user's own start-up files out of the book's results.
         variables = {**os.environ, **KERNEL_ENVIRONMENT, "IPYTHONDIR": folder, "GLMBOOK_LANG": lang}
         try:
-            client.execute(cwd=folder, env={**variables, **environment}, cleanup_kc=True)
+            _execute(client, folder, {**variables, **environment})
         except CellExecutionError as error:
             line = re.search(r"Cell In\[\d+\], line (\d+)", re.sub(r"\x1b\[[\d;]*m", "", error.traceback))
             where = f" in line {line[1]}" if line else ""
             raise BookError(f"{place()} failed{where}:\n{error.ename}: {error.evalue}") from None
         except (CellTimeoutError, DeadKernelError) as error:
             raise BookError(f"{place()} did not finish: {str(error).splitlines()[0]}") from None
+
+
+def _execute(client: NotebookClient, folder: str, environment: Mapping[str, str]) -> None:
+    """In the main thread nbclient would take Ctrl-C for itself, and report it as a dead kernel."""
+    manager: Any = client.km
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(asyncio.run, client.async_execute(cwd=folder, env=environment, cleanup_kc=True))
+        try:
+            job.result()
+        finally:
+            while not job.done():
+                if process := getattr(manager.provisioner, "process", None):
+                    process.kill()
+                wait([job], timeout=0.1)
+            # After a failed start nbclient leaves this behind, to fail with a traceback at exit.
+            atexit.unregister(client._cleanup_kernel)
 
 
 def _kernel_manager(folder: Path) -> AsyncKernelManager:

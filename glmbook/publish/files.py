@@ -1,9 +1,12 @@
-"""Fingerprints of source files, and writes that a concurrent build never sees half done."""
+"""Fingerprints of source files, and writes that leave a file whole or as it was."""
 
+import errno
 import hashlib
 import os
-import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 def digest(*parts: str | bytes) -> str:
@@ -22,12 +25,39 @@ def folder_digest(folder: Path) -> str:
     return digest(*(digest(path.relative_to(folder).as_posix(), path.read_bytes()) for path in files))
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Replace a file in one step."""
+@contextmanager
+def _draft(path: Path, content: str | bytes) -> Iterator[Path]:
+    """A temporary file that is safely on the disk of `path`. An error names `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    draft.replace(path)
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(TemporaryDirectory(prefix=".glmbook-", dir=path.parent))
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        yield draft
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step."""
+    with _draft(path, content) as draft:
+        draft.replace(path)
+
+
+def create_together(contents: Mapping[Path, str]) -> None:
+    """Write all of some new files or none of them, and overwrite nothing."""
+    with ExitStack() as drafts, ExitStack() as undo:
+        ready = {path: drafts.enter_context(_draft(path, text)) for path, text in contents.items()}
+        for path, draft in ready.items():
+            if os.path.lexists(path):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+            undo.callback(path.unlink, missing_ok=True)
+            draft.replace(path)
+        undo.pop_all()
 
 
 def cache_folder() -> Path:

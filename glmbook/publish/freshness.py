@@ -1,6 +1,7 @@
 """Decide from contents, never from file times, which pages a rebuild must read and write again."""
 
 import json
+import shutil
 from pathlib import Path
 
 from sphinx.application import Sphinx
@@ -24,6 +25,12 @@ class Stamps:
         self.file = Path(app.doctreedir) / "stamps.json"
         self.before: dict[str, str] = {}
         self.now: dict[str, str] = {}
+
+    def drop_leftovers(self, app: Sphinx) -> None:
+        """myst-nb would keep a figure that was cut short, and Sphinx would warn of such a .buildinfo."""
+        if not self.file.exists():
+            shutil.rmtree(Path(app.doctreedir) / "outputs", ignore_errors=True)
+            Path(app.outdir, ".buildinfo").unlink(missing_ok=True)
 
     def pages_to_read(self, app: Sphinx, env: BuildEnvironment, *_: set[str]) -> list[str]:
         self.before = json.loads(self.file.read_text(encoding="utf-8")) if self.file.exists() else {}
@@ -57,6 +64,7 @@ class Stamps:
 def setup(app: Sphinx) -> None:
     """Watch the build."""
     stamps = Stamps(app)
+    app.connect("builder-inited", stamps.drop_leftovers)
     app.connect("env-get-outdated", stamps.pages_to_read)
     app.connect("env-updated", stamps.pages_to_write)
     app.connect("build-finished", stamps.record, priority=999)

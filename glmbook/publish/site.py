@@ -1,23 +1,19 @@
 """Build the editions side by side into one site, and serve it."""
 
-import multiprocessing
 import shutil
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 from glmbook.notebook.book import BOOK, LANGUAGES, BookError, listed_pages
 from glmbook.notebook.rendering import render
+from glmbook.publish import processes
 from glmbook.publish.files import write_atomically
 
 SITE = Path("_build/site")
 MARK = ".glmbook"
-
-_steps: "SimpleQueue[tuple[str, str]]"
 
 
 def claim(out: Path) -> None:
@@ -39,16 +35,18 @@ def build(
         raise BookError(f"_toc.yml lists pages that do not exist: {', '.join(missing)}.")
     claim(out)
     editions = [lang for lang in LANGUAGES if lang in languages or (out / lang / "index.html").exists()]
-    context = multiprocessing.get_context("spawn")
-    steps = context.SimpleQueue()
-    with ProcessPoolExecutor(len(languages), context, _listen, (steps,)) as pool:
-        jobs = [pool.submit(_build_edition, lang, out / lang, book, only, editions) for lang in languages]
-        progress = dict.fromkeys(languages, "starting")
-        while wait(jobs, timeout=0.2).not_done:
-            while not steps.empty():
-                lang, progress[lang] = steps.get()
-                _show("   ".join(f"{lang}: {step}" for lang, step in progress.items()))
-    _show("")
+    progress = dict.fromkeys(languages, "starting")
+
+    def show_step(step: dict[str, str]) -> None:
+        progress.update(step)
+        _show("   ".join(f"{lang}: {page}" for lang, page in progress.items()))
+
+    try:
+        jobs = processes.side_by_side(
+            [partial(_build_edition, lang, out / lang, book, only, editions) for lang in languages], show_step
+        )
+    finally:
+        _show("")
     errors = [error for job in jobs if (error := job.exception())]
     for error in errors:
         if not isinstance(error, BookError):
@@ -58,18 +56,13 @@ def build(
     write_atomically(out / "index.html", render("landing.html", "glmbook.publish", languages=editions))
 
 
-def _listen(steps: "SimpleQueue[tuple[str, str]]") -> None:
-    global _steps
-    _steps = steps
-
-
 def _build_edition(lang: str, out: Path, book: Path, only: Sequence[Path], editions: Sequence[str]) -> None:
     from glmbook.publish.sphinx_run import run_sphinx  # Only the workers pay for importing Sphinx.
 
     pages = [page.stem for page in sorted(only or listed_pages(book))]
 
     def report(page: str) -> None:
-        _steps.put((lang, f"{pages.index(page) + 1}/{len(pages)} {page}"))
+        processes.report({lang: f"{pages.index(page) + 1}/{len(pages)} {page}"})
 
     run_sphinx(lang, out, book=book, only=only, overrides={"glmbook_editions": editions}, report=report)
 

@@ -1,16 +1,16 @@
 """The command `glmbook pdf`."""
 
-import multiprocessing
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from glmbook.notebook.book import BOOK, LANGUAGES
 from glmbook.publish import commands, site
 from glmbook.publish.printing.typesetting import print_handouts, require_tex, typeset
-from glmbook.publish.slides.browser import chromium
+from glmbook.publish.processes import side_by_side
+from glmbook.publish.slides.browser import chromium, require_playwright
 
 
 def print_books(
@@ -19,9 +19,9 @@ def print_books(
     """Write OUT/LANG/book.pdf, each edition in a process of its own, and return what mars the pages."""
     require_tex()
     site.claim(out)
-    with ProcessPoolExecutor(len(languages), multiprocessing.get_context("spawn")) as pool:
-        jobs = {lang: pool.submit(typeset, lang, out / lang / "book.pdf", book, only) for lang in languages}
-    return [f"{lang}/book.pdf, {fault}" for lang, job in jobs.items() for fault in job.result()]
+    jobs = side_by_side([partial(typeset, lang, out / lang / "book.pdf", book, only) for lang in languages])
+    done = zip(languages, jobs, strict=True)
+    return [f"{lang}/book.pdf, {fault}" for lang, job in done for fault in job.result()]
 
 
 def pdf(parser: ArgumentParser) -> commands.Action:
@@ -30,6 +30,7 @@ def pdf(parser: ArgumentParser) -> commands.Action:
 
     def run(options: Namespace) -> None:
         out, languages, only = commands.site_options(options)
+        require_playwright()
         print("Typesetting the book", file=sys.stderr, flush=True)
         faults = print_books(out, languages, book=options.book, only=only)
         site.build(out, languages, book=options.book, only=only)

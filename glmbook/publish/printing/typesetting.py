@@ -5,15 +5,17 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-
-from playwright.sync_api import Browser
+from typing import TYPE_CHECKING
 
 from glmbook.notebook.book import BOOK, BookError
-from glmbook.publish.files import cache_folder, digest
+from glmbook.publish.files import cache_folder, digest, write_atomically
 from glmbook.publish.printing.log import Fault, faults_in
 from glmbook.publish.slides import folder
 from glmbook.publish.slides.browser import open_deck
 from glmbook.publish.sphinx_run import run_sphinx
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
 
 TEX_PACKAGES = (
     "texlive-xetex texlive-latex-extra texlive-latex-recommended texlive-fonts-recommended "
@@ -41,6 +43,12 @@ def require_tex() -> None:
 def typeset(lang: str, pdf: Path, book: Path = BOOK, only: Sequence[Path] = ()) -> list[Fault]:
     """Write the book to `pdf`, and return what mars its pages. If TeX meets an error, nothing is written."""
     work = cache_folder() / "latex" / f"{lang}-{digest(str(book.resolve()), str(pdf.resolve()))[:12]}"
+    # latexmk trusts what its last run left, and would repeat that run's errors without calling TeX.
+    flawless = work / "flawless"
+    if flawless.exists():
+        flawless.unlink()
+    elif work.exists():
+        shutil.rmtree(work)
     run_sphinx(lang, work, book=book, only=only, builder="latex")
     (work / "book.ist").write_text(INDEX_STYLE.format(lang=lang), encoding="utf-8")
     tex = work / "book.tex"
@@ -54,27 +62,28 @@ def typeset(lang: str, pdf: Path, book: Path = BOOK, only: Sequence[Path] = ()) 
         errors="replace",
         check=False,
     )
-    faults = faults_in(tex)
+    faults = faults_in(tex) if tex.with_suffix(".log").exists() else []
     if latexmk.returncode:
-        # A run that failed leaves files that would make the next one fail too.
-        for suffix in (".aux", ".toc", ".out", ".idx", ".ind", ".fls", ".fdb_latexmk"):
-            tex.with_suffix(suffix).unlink(missing_ok=True)
+        # On a full disk this raises the true error, which TeX does not always name.
+        write_atomically(work / "latexmk.txt", latexmk.stdout + latexmk.stderr)
         errors = [str(fault) for fault in faults if fault.kind.startswith("TeX error")]
         advice = (
             [INSTALL] if any("not found" in error or "cannot be found" in error for error in errors) else []
         )
         details = errors[:10] or [latexmk.stdout[-1500:] + latexmk.stderr[-500:]]
         raise BookError("\n".join([f"XeLaTeX failed on {tex}:", *details, *advice]))
-    pdf.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(tex.with_suffix(".pdf"), pdf)
+    write_atomically(pdf, tex.with_suffix(".pdf").read_bytes())
+    if not faults:
+        flawless.touch()
     return faults
 
 
-def print_handouts(browser: Browser, slides: Path, lang: str) -> None:
+def print_handouts(browser: "Browser", slides: Path, lang: str) -> None:
     """Write NAME.pdf beside each deck, three slides to an A4 page, and link them from the index."""
     with browser.new_context(offline=True) as context:
         page = context.new_page()
         for deck in folder.contents(slides).decks:
             open_deck(page, slides / f"{deck.name}.html")
-            page.pdf(path=slides / f"{deck.name}.pdf", prefer_css_page_size=True, print_background=True)
+            handout = page.pdf(prefer_css_page_size=True, print_background=True)
+            write_atomically(slides / f"{deck.name}.pdf", handout)
     folder.write_index(slides, lang)

@@ -20,8 +20,6 @@ def check_deck(parser: ArgumentParser) -> Action:
         for deck in options.decks:
             if not deck.is_file() or b'class="reveal"' not in deck.read_bytes():
                 raise BookError(f"{deck} is not a built deck. They are in SITE/LANG/slides/.")
-        if options.sheets:
-            options.sheets.mkdir(parents=True, exist_ok=True)
         faults = []
         with chromium() as browser:
             for deck in options.decks:

@@ -2,12 +2,12 @@
 
 import base64
 import re
-import shutil
 from pathlib import Path
 
 from bs4 import BeautifulSoup
 from docutils import nodes
 
+from glmbook.publish.files import write_atomically
 from glmbook.publish.nodes import captioned
 
 SVG_DATA = "data:image/svg+xml;base64,"
@@ -74,7 +74,7 @@ def save_figures(chapter: nodes.document, sources: Path, folder: Path) -> list[s
         if node["kind"] == "figure" and (svg := _picture(node, sources)[1]):
             label = node["names"][0]
             labels.append(label)
-            (folder / f"{label}.svg").write_text(svg, encoding="utf-8")
+            write_atomically(folder / f"{label}.svg", svg)
             if pdf := _file(node, "application/pdf", sources):
-                shutil.copyfile(pdf, folder / f"{label}.pdf")
+                write_atomically(folder / f"{label}.pdf", pdf.read_bytes())
     return labels

@@ -1,7 +1,6 @@
 """An edition's slides/ folder, which holds all that its decks need and can be copied alone."""
 
 import json
-import shutil
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -53,10 +52,9 @@ class Contents:
 
 def prepare(folder: Path) -> None:
     """Make the folder, with the scripts, styles and fonts."""
-    for name in ("assets", "figures"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
     for name, source in ASSETS.items():
-        shutil.copyfile(source, folder / "assets" / name)
+        write_atomically(folder / "assets" / name, source.read_bytes())
 
 
 def contents(folder: Path) -> Contents:

@@ -1,13 +1,19 @@
 """Measures a built deck in a browser: will it be legible in a lecture hall with no network?"""
 
+from __future__ import annotations
+
 import io
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
-from playwright.sync_api import Browser, Page, Request, ViewportSize
 
+from glmbook.publish.files import write_atomically
 from glmbook.publish.slides.browser import open_deck
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, Page, Request, ViewportSize
 
 SMALLEST_TEXT = 20
 SCREENS: dict[str, ViewportSize] = {
@@ -39,7 +45,7 @@ def inspect_deck(browser: Browser, deck: Path, sheet: Path | None = None) -> lis
         page.on("pageerror", lambda error: faults.append(f"script error: {error.message}"))
         open_deck(page, deck)
         if sheet is not None:
-            _contact_sheet(page).save(sheet)
+            write_atomically(sheet, _contact_sheet(page))
         script = (files(__package__) / "static" / "inspect.js").read_text(encoding="utf-8")
         screens: dict[str, list[str]] = {}
         for screen, size in SCREENS.items():
@@ -50,7 +56,7 @@ def inspect_deck(browser: Browser, deck: Path, sheet: Path | None = None) -> lis
     return faults + [f"{fault} [{', '.join(seen)}]" for fault, seen in screens.items()]
 
 
-def _contact_sheet(page: Page) -> Image.Image:
+def _contact_sheet(page: Page) -> bytes:
     count = page.evaluate("Reveal.getTotalSlides()")
     width, height = (side + GUTTER for side in THUMBNAIL)
     rows = -(-count // SHEET_COLUMNS)
@@ -60,4 +66,5 @@ def _contact_sheet(page: Page) -> Image.Image:
         row, column = divmod(index, SHEET_COLUMNS)
         picture = Image.open(io.BytesIO(page.screenshot())).resize(THUMBNAIL)
         sheet.paste(picture, (column * width + GUTTER, row * height + GUTTER))
-    return sheet
+    sheet.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()

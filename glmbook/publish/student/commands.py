@@ -11,6 +11,7 @@ from glmbook.notebook.cells import as_json, stored_cells
 from glmbook.notebook.exercises.chapter import exercises
 from glmbook.notebook.exercises.targets import Targets
 from glmbook.publish.commands import Action, add_book
+from glmbook.publish.files import create_together
 from glmbook.publish.student.notebooks import stored_edition, student_notebook
 from glmbook.publish.student.sheets import Item, items, printable, sheet_notebook
 
@@ -20,12 +21,6 @@ def _chapters(book: Path) -> dict[int, Path]:
     if not chapters:
         raise BookError(f"There are no chapters in {book / 'chapters'}.")
     return chapters
-
-
-def _create(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8", newline="\n") as file:
-        file.write(text)
 
 
 def lab(parser: ArgumentParser) -> Action:
@@ -43,7 +38,7 @@ def lab(parser: ArgumentParser) -> Action:
         missing = [page for page in chapters if not os.path.lexists(folder / page.name)]
         for page in missing:
             notebook = student_notebook(stored_edition(page, options.lang), page.stem, targets)
-            _create(folder / page.name, as_json(notebook))
+            create_together({folder / page.name: as_json(notebook)})
         print(
             f"{folder}: {len(missing)} notebooks written, {len(chapters) - len(missing)} left as they were."
         )
@@ -128,8 +123,8 @@ def sheets(parser: ArgumentParser) -> Action:
             sheet_notebook(sheet, targets, seed),
             printable(sheet, targets, seed, key=True),
         ]
-        for role, path, text in zip(("Sheet", "Notebook", "Key"), paths, texts, strict=True):
-            _create(path, text)
+        create_together(dict(zip(paths, texts, strict=True)))
+        for role, path in zip(("Sheet", "Notebook", "Key"), paths, strict=True):
             print(f"{role}: {path}")
         if seed is not None:
             fresh = [item.number for item in sheet if item.drawn]

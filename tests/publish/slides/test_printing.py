@@ -1,11 +1,13 @@
 import re
 import shutil
 import subprocess
+from unittest import mock
 
 import nbformat
 import pytest
 
 from glmbook.notebook.book import BookError
+from glmbook.publish.printing import typesetting
 from glmbook.publish.printing.typesetting import require_tex, typeset
 from glmbook.publish.sphinx_run import run_sphinx
 
@@ -134,3 +136,18 @@ def test_missing_tex_says_what_to_install(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(BookError, match="apt install .*texlive-xetex"):
         require_tex()
+
+
+@pytest.mark.parametrize("ending", ["failed", "interrupted"])
+def test_an_old_tex_error_is_not_replayed(small_book, tmp_path, monkeypatch, ending):
+    book = small_book()
+    book.write("01_one", "# One\n\n```{raw} latex\n\\font\\late=glmlate\n```")
+    monkeypatch.setenv("TFMFONTS", f"{tmp_path}:")
+    arguments = ("en", tmp_path / "book.pdf", book.sources, [book.sources / "chapters/01_one.ipynb"])
+    with monkeypatch.context() as first_run, pytest.raises((BookError, KeyboardInterrupt)):
+        if ending == "interrupted":
+            first_run.setattr(typesetting, "faults_in", mock.Mock(side_effect=KeyboardInterrupt))
+        typeset(*arguments)
+    installed = subprocess.check_output(["kpsewhich", "cmr10.tfm"], text=True).strip()
+    shutil.copy(installed, tmp_path / "glmlate.tfm")
+    assert typeset(*arguments) == []
