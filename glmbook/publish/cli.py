@@ -56,7 +56,8 @@ def _explained(error: BaseException) -> str:
     story = "".join(traceback.format_exception(error)).lower()
     for reason in map(os.strerror, NO_ROOM):
         if reason.lower() in story:
-            where = f" for {error.filename}" if isinstance(error, OSError) and error.filename else ""
+            target = isinstance(error, OSError) and (error.filename2 or error.filename)
+            where = f" for {target}" if target else ""
             return f"There is no room{where} ({reason}). Free some space, and run the command again."
     if isinstance(error, BookError | OSError):
         return str(error)

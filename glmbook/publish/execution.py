@@ -2,9 +2,11 @@
 
 import asyncio
 import atexit
+import errno
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -27,6 +29,8 @@ from glmbook.publish.files import cache_folder, digest, folder_digest, write_ato
 # A wheel has its data inside lib, and a checkout beside it.
 INPUTS = (PACKAGE.parent / "lib", PACKAGE / "notebook", BOOK / "data")
 CELL_SECONDS = 600
+# With less room than this for its history and connection file, a kernel dies without a reason that we can read.
+KERNEL_BYTES = 1_000_000
 KERNEL_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -94,6 +98,8 @@ def run(notebook: NotebookNode, lang: str, *, name: str, environment: Mapping[st
             raise BookError(f"{place()} gave a warning:\n{text.strip()}")
 
     with tempfile.TemporaryDirectory(prefix="glmbook-") as folder:
+        if shutil.disk_usage(folder).free < KERNEL_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())
         client = NotebookClient(
             notebook,
             km=_kernel_manager(Path(folder)),

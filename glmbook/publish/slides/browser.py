@@ -37,7 +37,10 @@ def chromium() -> Iterator["Browser"]:
                 f"Chromium did not start ({error.message.splitlines()[0]}). "
                 "Install it with `apt install chromium` or `playwright install chromium`."
             ) from error
-        yield browser
+        try:
+            yield browser
+        except Error as error:
+            raise BookError(f"Chromium stopped: {error.message.splitlines()[0]}") from error
         browser.close()
 
 
