@@ -66,6 +66,8 @@ def write_decks(app: Sphinx, error: Exception | None) -> None:
     """Write every deck anew from the stored chapters, so that a rebuild of one chapter leaves none stale."""
     if error is not None or not isinstance(app.builder, StandaloneHTMLBuilder):
         return
+    if not hasattr(app.builder, "docsettings"):  # Sphinx skips this step when no page is out of date.
+        app.builder.prepare_writing(set())
     lang, out = app.config.language, Path(app.outdir) / "slides"
     folder.prepare(out)
     decks, figures = [], {}

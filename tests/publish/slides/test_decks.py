@@ -225,6 +225,14 @@ def test_a_rebuild_leaves_no_stale_deck(small_book):
     assert decks == {"index", "lecture-1", "02_two", "my-own"}
 
 
+def test_a_build_with_nothing_to_do_keeps_the_deck(small_book):
+    book = small_book()
+    book.write("01_one", "# One\n" + slide("First", "Words", "L1.01"))
+    for _ in range(3):
+        book.build("01_one")
+        assert titles(book.slides / "01_one.html") == ["First"]
+
+
 def test_a_writers_slips_are_named(small_book):
     book = small_book()
     slips = slide("Lost", show("fig-absent"), "L1.99") + slide("Numbered", "$$ x $$ (eq-own)", minutes="some")
