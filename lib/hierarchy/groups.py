@@ -62,11 +62,7 @@ class GroupEstimates(HierarchicalEstimates):
         Conjugate('normal', m=1581.1, gamma=362.31)
         """
         self._need_conjugate()
-        places = np.flatnonzero(self._labels.isin([group]))
-        if len(places) != 1:
-            known = ", ".join(map(str, self._labels[:8]))
-            raise ValueError(f"{len(places)} groups have the label {group!r}. The labels begin: {known}.")
-        sample, (place,) = self._sample, places
+        sample, place = self._sample, self.problem.group_number(group)
         m = sample.average(self.link.mean(self._eta))[place]
         if sample.censored[sample.first][place] or not self.family.means.contains(m):
             raise ValueError(
@@ -100,7 +96,9 @@ class GroupEstimates(HierarchicalEstimates):
             if self._has_effect
             else self._conjugate_posteriors(y, precision, m, level)
         )
-        table = pd.DataFrame({"observed": y, "precision": precision, "prior_mean": m} | columns, self._labels)
+        table = pd.DataFrame(
+            {"observed": y, "precision": precision, "prior_mean": m} | columns, self.problem.group_labels
+        )
         if self.mixing == "normal" and not self._has_effect:
             table["effect"] = 0.0
         # These groups have no proper posterior: it tends to the point mass at their own mean.
@@ -148,16 +146,6 @@ class GroupEstimates(HierarchicalEstimates):
             "upper": upper,
             "effect": b,
         }
-
-    @property
-    def _labels(self) -> pd.Index:
-        if "groups" not in self.problem.given:
-            return self.problem.index
-        name = self.problem.given["groups"]
-        return pd.Index(
-            pd.Categorical(self.problem.values["groups"]).categories,
-            name=name if isinstance(name, str) else "group",
-        )
 
     @property
     def _has_effect(self) -> bool:

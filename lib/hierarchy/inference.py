@@ -8,7 +8,6 @@ from scipy.special import ndtri
 
 from lib.hierarchy import effects, frequencies
 from lib.hierarchy.groups import GroupEstimates, distinct_rows
-from lib.inputs import columns
 from lib.inputs.columns import Data, as_table
 from lib.inputs.refusal import refuse
 from lib.numerics.arrays import Array, Indices, Matrix, Seed, dense
@@ -203,22 +202,16 @@ class HierarchicalFit(GroupEstimates):
 
     def _groups_at(self, table: pd.DataFrame | None, index: pd.Index, eta: Array) -> Indices:
         """The number of each row's group, or -1 for a new one."""
-        sample, column = self._sample, self.problem.given.get("groups")
+        sample = self._sample
         if sample.group is None or table is None:
             return np.full(len(index), -1) if sample.group is None else sample.group
-        name = column if isinstance(column, str) else str(getattr(column, "name", None) or "groups")
-        if name not in table.columns:
-            return np.full(len(index), -1)
-        labels = pd.Index(np.asarray(columns.raw(table, name, "groups", factor=True)))
-        group = self._labels.get_indexer(labels)
-        mistyped = (group < 0) & labels.astype(str).isin(self._labels.astype(str))
-        refuse(mistyped, index, f"'{name}' is <value> in <row>: a known group, but of another type.", labels)
+        group = self.problem.groups_at(table)
         if self.mixing == "conjugate" and self.family is not families.poisson:
             differs = (group >= 0) & ~np.isclose(eta, self._eta[sample.first][group], rtol=1e-9, atol=1e-12)
             refuse(
                 differs,
                 index,
-                f"The covariates in <row> of the new data are not those of its group in '{name}'.",
+                "The covariates in <row> of the new data are not those of its group.",
             )
         return group
 

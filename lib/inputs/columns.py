@@ -1,153 +1,162 @@
-"""Takes columns from a user's table, with errors that name the column, the row and the remedy."""
+"""Takes columns from a user's table, and decides what each one is: numbers, truth values or labels."""
 
 import difflib
-import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
 from typing import Any, TypeAlias
 
+import narwhals.stable.v1 as narwhals
 import numpy as np
 import pandas as pd
-from formulaic.transforms import TRANSFORMS
-from formulaic.utils.stateful_transforms import stateful_eval
 from numpy.typing import ArrayLike
 
-from lib.inputs.formula import FUNCTIONS, KNOWN_NAMES, names_in
-from lib.inputs.levels import DATE_REMEDY, refuse_numbers_and_dates, refuse_two_spellings
+from lib.inputs import levels
 from lib.inputs.refusal import refuse
 from lib.numerics.arrays import Array, Mask
 
+# A pandas DataFrame, a dict of columns, or a frame that narwhals reads, such as one of polars.
 Data: TypeAlias = pd.DataFrame | Mapping[str, Any]
 # A column's name, an expression in columns such as "log(t)", one value for each row, or one for all.
 Column: TypeAlias = str | ArrayLike
+# Numbers in float64 or int64, truth values in bool, or labels in a Categorical.
+Values: TypeAlias = Any
+
+_NULLABLE: dict[str, Any] = {"floating": "Float64", "integer": "Int64", "boolean": "boolean"}
 
 
 def as_table(data: Data) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if not isinstance(data, Mapping):
-        raise TypeError(
-            f"The data must be a DataFrame or a dict of columns, not {type(data).__name__}. "
-            "Read a file with lib.read_table."
-        )
-    return pd.DataFrame(dict(data), index=[0] if all(np.isscalar(v) for v in data.values()) else None)
-
-
-def variables(
-    table: pd.DataFrame, names: Iterable[str], factors: frozenset[str] = frozenset()
-) -> dict[str, Any]:
-    """The named columns, each as an array of numbers or as a Categorical. `factors` are those inside C(...)."""
-    return {
-        name: _variable(_column(table, name), name in factors)
-        for name in names
-        if name in table.columns or name not in KNOWN_NAMES
-    }
-
-
-def numbers(table: pd.DataFrame, column: Column, argument: str) -> Array:
-    """One float for each row, NaN where it is missing."""
-    values = raw(table, column, argument)
-    if not isinstance(values, pd.Categorical) or pd.api.types.is_numeric_dtype(values.categories):
-        return np.asarray(values, dtype=float)
-    name = label(column, argument)
-    raise ValueError(
-        f"{name} is text, such as '{values.categories[0]}', where numbers are needed. For an outcome, say which "
-        f"value counts as 1, as in I({column if isinstance(column, str) else 'y'} == '{values.categories[-1]}')."
-    )
-
-
-def raw(table: pd.DataFrame, column: Column, argument: str, factor: bool = False) -> Any:
-    """One value for each row, as floats or as a Categorical."""
-    if isinstance(column, str):
-        if factor and column not in table.columns and re.search("[+*/:]", column):
-            raise ValueError(
-                f"{argument}= takes one column, not '{column}'. To combine two, join their labels first."
+        frame = narwhals.from_native(data, pass_through=True)
+        frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+        if not isinstance(frame, narwhals.DataFrame):
+            raise TypeError(
+                f"The data must be a DataFrame or a dict of columns, not {type(data).__name__}. "
+                "Read a file with lib.read_table."
             )
-        if factor or column in table.columns or not re.search(r"[()*/+=<>`-]", column):
-            return _variable(_column(table, column), factor)
-        return _evaluated(table, column)
-    if isinstance(column, pd.Series) and not column.index.equals(table.index):
-        if not (column.index.is_unique and table.index.isin(column.index).all()):
-            raise ValueError(f"{argument}= is a Series whose row labels are not those of the data.")
-        column = column.reindex(table.index)
-    if np.ndim(column) > 1 or (np.ndim(column) and len(column) != len(table)):  # type: ignore[arg-type]
-        raise ValueError(f"{argument}= has shape {np.shape(column)}, but the data have {len(table)} rows.")
-    return _variable(pd.Series(column, index=table.index, name=argument), factor)
+        data = frame.to_dict()
+    one_row = all(map(pd.api.types.is_scalar, data.values()))
+    return pd.DataFrame({name: _exact(values) for name, values in data.items()}, [0] if one_row else None)
 
 
 def label(column: Column, argument: str) -> str:
     return f"'{column}'" if isinstance(column, str) else f"{argument}="
 
 
-def missing(values: Any) -> Mask:
-    return np.asarray(values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values))
+def named(table: pd.DataFrame, name: str) -> list[Any]:
+    """The table's names that a formula means by `name`: the number 2020 too, or a Greek mu for a micro sign."""
+    if name in table.columns:
+        return [name]
+    wanted = unicodedata.normalize("NFKC", name)
+    return [column for column in table.columns if unicodedata.normalize("NFKC", str(column)) == wanted]
 
 
-def _evaluated(table: pd.DataFrame, expression: str) -> Array:
-    try:
-        inputs = variables(table, names_in(expression))
-        with np.errstate(all="ignore"):
-            values = np.asarray(
-                stateful_eval(expression, TRANSFORMS | FUNCTIONS | inputs, None, None, None), float
-            )
-    except (SyntaxError, TypeError) as error:
-        raise ValueError(
-            f"'{expression}' is no column, and cannot be computed from the columns: {error}"
-        ) from None
-    absent = np.any([missing(column) for column in inputs.values()], axis=0)
-    values = np.broadcast_to(values, len(table))
-    refuse(np.isnan(values) & ~absent, table.index, f"'{expression}' is undefined in <row>.")
-    return np.where(absent, np.nan, values)
-
-
-def _column(table: pd.DataFrame, name: str) -> pd.Series:
-    if name not in table.columns:
-        # Python reads the micro sign in an expression as a Greek mu, and an a with a ring as one letter.
-        table = table.rename(columns=lambda column: unicodedata.normalize("NFKC", str(column)))
-    if name not in table.columns:
-        known = [str(column) for column in table.columns]
-        lowered = {column.lower(): column for column in known}
-        close = difflib.get_close_matches(name.lower(), lowered, 1) or [
-            c for c in lowered if name.lower() in c
-        ]
-        hint = f"The columns are: {', '.join(known[:30])}."
-        if close:
-            match = lowered[close[0]]
-            hint = f"Did you mean '{match}'?" + (
-                "" if match.isidentifier() else f" In a formula write `{match}`."
-            )
+def find(table: pd.DataFrame, name: str) -> pd.Series:
+    if not (found := named(table, name)):
+        known = {str(column).lower(): str(column) for column in table.columns}
+        hint = f"The columns are: {', '.join(map(str, table.columns[:30]))}."
+        if close := difflib.get_close_matches(name.lower(), known, 1) or [
+            c for c in known if name.lower() in c
+        ]:
+            match = known[close[0]]
+            hint = f"Did you mean '{match}'?" + f" In a formula write `{match}`." * (not match.isidentifier())
         raise ValueError(f"The data have no column '{name}'. {hint}")
-    column = table[name]
-    if isinstance(column, pd.DataFrame):
+    if len(found) > 1 or isinstance(column := table[found[0]], pd.DataFrame):
         raise ValueError(f"The data have several columns named '{name}'. Rename them.")
     return column
 
 
-def _variable(column: pd.Series, factor: bool) -> Any:
-    """With `factor`, the user has said that the values are levels, whatever they look like."""
-    if column.dtype == object:
-        column = column.convert_dtypes() if column.notna().any() else column.astype(float)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return pd.Categorical(column)
-    if column.dtype.kind in "biuf":
-        if factor and not column.hasnans:
-            return column.to_numpy()  # so that a level is named 1984 and not 1984.0
-        return (
-            column.to_numpy(float)
-            if isinstance(column.dtype, np.dtype)
-            else column.to_numpy(float, na_value=np.nan)
+def aligned(table: pd.DataFrame, values: Any, argument: str) -> pd.Series:
+    """An argument that is given by its values, as one more column of the table."""
+    if isinstance(values, pd.Series) and not values.index.equals(table.index):
+        if not (values.index.is_unique and table.index.isin(values.index).all()):
+            raise ValueError(f"{argument}= is a Series whose row labels are not those of the data.")
+        values = values.reindex(table.index)
+    values = _exact(values)
+    if np.shape(values) not in ((), (len(table),)):
+        raise ValueError(f"{argument}= has shape {np.shape(values)}, but the data have {len(table)} rows.")
+    return pd.Series(values, table.index)
+
+
+def read(column: pd.Series, as_labels: bool = False) -> tuple[Values, Mask]:
+    """The values, whatever their dtype, and which are missing. `as_labels` keeps all digits of a long number."""
+    if column.dtype == object and (dtype := _NULLABLE.get(pd.api.types.infer_dtype(column))):
+        with suppress(OverflowError, TypeError):
+            column = column.astype(dtype)
+    if column.dtype.kind == "f":
+        numbers = _as_printed(column.to_numpy())
+        return numbers, np.isnan(numbers)
+    if column.dtype.kind in "bi" or (column.dtype.kind == "u" and not (column >= 2.0**63).any()):
+        gaps, blank = (
+            np.asarray(pd.isna(column.array)),
+            np.False_ if column.dtype.kind == "b" else np.int64(0),
         )
-    if column.dtype.kind in "mMc":
-        if factor:
-            return pd.Categorical(column)
-        raise ValueError(
-            f"'{column.name}' holds {column.dtype}. {DATE_REMEDY} For a factor, write C({column.name})."
+        return (column.fillna(blank.item()) if gaps.any() else column).to_numpy(blank.dtype), gaps
+    labels = levels.from_column(column)
+    distinct, missing = labels.categories.tolist(), labels.codes < 0
+    if isinstance(column.dtype, pd.CategoricalDtype) or not _all_numbers(distinct):
+        return labels, missing
+    numbers = np.array([*distinct, 0], dtype=float)
+    if distinct and all(isinstance(value, bool | np.bool) for value in distinct):
+        numbers = numbers.astype(bool)
+    elif np.abs(numbers).max() >= 2.0**63:
+        return labels if as_labels else numbers[labels.codes], missing
+    elif (numbers == np.rint(numbers)).all():
+        numbers = np.array([*map(int, distinct), 0], dtype=np.int64)
+    return numbers[labels.codes], missing
+
+
+def read_like(fitted: Values, table: pd.DataFrame, name: str) -> Values:
+    """A column of new rows, as the kind that it was in the fit and with the fit's levels."""
+    values, missing = read(find(table, name), as_labels=isinstance(fitted, pd.Categorical))
+    refuse(missing, table.index, f"'{name}' is missing in <row> of the new data.")
+    if isinstance(fitted, pd.Categorical):
+        new = levels.of(values)
+        unseen: Any = (
+            [] if fitted.ordered else new.categories[levels.match(new.categories, fitted.categories) < 0]
         )
-    codes, levels = pd.factorize(column.astype("str"), sort=True)
-    values: Any = pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False)
-    if blank := [level for level in levels.tolist() if not level.strip()]:
-        values = values.remove_categories(blank)
-    if not factor:
-        refuse_numbers_and_dates(values, column.name, column.index)
-    refuse_two_spellings(values, column.name, column.index)
+        known = [*fitted.categories, *unseen]
+        codes = levels.codes(new, known, name, table.index)
+        return pd.Categorical.from_codes(codes, pd.Index(known, tupleize_cols=False), fitted.ordered)
+    if isinstance(values, pd.Categorical):
+        values, _ = read(pd.Series(np.asarray(values, dtype=object)))
+    if isinstance(values, pd.Categorical):
+        text = pd.isna(pd.to_numeric(np.asarray(values, dtype=str), errors="coerce"))
+        message = f"'{name}' was numerical in the fit, but is categorical here: <row> is <value>."
+        refuse(text | (not text.any()), table.index, message, values)
+    with np.errstate(invalid="ignore"):
+        same_dtype = values.astype(fitted.dtype)
+    return same_dtype if (same_dtype == values).all() else values
+
+
+def _all_numbers(values: list[Any]) -> bool:
+    return all(issubclass(kind, Real | Decimal | np.bool) for kind in set(map(type, values)))
+
+
+def _as_printed(values: Any) -> Array:
+    """Widens a float32 to the short decimal that it stands for, so that a dose of 0.1 does not exceed 0.1."""
+    wide = np.asarray(values, dtype=float)
+    if values.dtype != np.float32:
+        return wide
+    with np.errstate(all="ignore"):
+        unit = 10 ** np.maximum(np.finfo(np.float32).precision - np.ceil(np.log10(np.abs(wide))), 0)
+        short = np.rint(wide * unit) / unit
+    return np.where(short.astype(np.float32) == values, short, wide)
+
+
+def _exact(values: Any) -> Any:
+    """Values in a form that pandas takes without turning whole numbers into floats because of a gap."""
+    if not isinstance(values, pd.Series):
+        values = narwhals.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(values, narwhals.Series):
+        if values.dtype == narwhals.Enum:
+            return pd.Categorical(values.to_list(), values.cat.get_categories().to_list(), ordered=True)
+        plain = values.dtype.is_float() or (values.dtype.is_integer() and not values.null_count())
+        values = values.to_numpy() if plain else values.to_list()
+    if isinstance(values, list | tuple) and any(value is None for value in values):
+        return np.array(values, dtype=object)
     return values

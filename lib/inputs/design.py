@@ -1,184 +1,166 @@
-"""The design matrix of a formula, through formulaic."""
+"""The design matrix of a formula's terms. Its columns and their names are those that formulaic would give."""
 
+import itertools
 import math
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from formulaic import ModelSpec, SimpleFormula
-from formulaic.errors import FormulaicError
-from formulaic.materializers import FactorValues, NAAction, PandasMaterializer
-from formulaic.parser.types import Factor
+from formulaic.parser.types import Term
 from scipy import sparse
 
-from lib.inputs.formula import FUNCTIONS
-from lib.inputs.refusal import refuse
-from lib.numerics.arrays import Matrix
+from lib.inputs.coding import Coding, learn_coding
+from lib.inputs.columns import Values
+from lib.inputs.formula import INTERCEPT, ModelFormula
+from lib.numerics.arrays import Array, Matrix
 
 MAX_COLUMNS = 5000
+# Sparse arithmetic pays once a design has this many cells, and this many for each that is not zero.
+_SPARSE_CELLS, _SPARSE_RATIO = 200_000, 8
+
+# Factors whose columns are multiplied together, each with whether it is reduced by a column.
+Product: TypeAlias = tuple[tuple[Coding, bool], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """All that the fit's rows have fixed about a design."""
+
+    terms: list[Term]
+    codings: dict[str, Coding]
+
+    @cached_property
+    def products(self) -> list[tuple[Term, Product]]:
+        """The blocks of columns. Each term adds what it spans and the terms before it do not."""
+        spanned: set[frozenset[tuple[Coding, bool]]] = set()
+        products: list[tuple[Term, Product]] = []
+        for term in self.terms:
+            codings = [self.codings[factor.expr] for factor in term.factors if factor.expr in self.codings]
+            choices = [[(c, True), None] if c.spans_intercept else [(c, False)] for c in codings]
+            parts = [tuple(filter(None, choice)) for choice in itertools.product(*choices)]
+            products += [
+                (term, product) for product in _merged([p for p in parts if frozenset(p) not in spanned])
+            ]
+            spanned.update(map(frozenset, parts))
+        return products
+
+    @cached_property
+    def columns(self) -> dict[Term, list[str]]:
+        """The names of each term's columns, in which its first factor varies fastest."""
+        factors = [(term, [c.names(reduced) for c, reduced in product]) for term, product in self.products]
+        if (count := sum(math.prod(map(len, names)) for _, names in factors)) > MAX_COLUMNS:
+            widest, _ = max(factors, key=lambda block: math.prod(map(len, block[1])))
+            raise ValueError(
+                f"The design would have {count:,} columns, and the limit is {MAX_COLUMNS:,}. Most come from "
+                f"'{widest}': is it an identifier, or a number taken as a factor? Leave it out of the formula, or "
+                "make it the groups= of lib.hierarchical."
+            )
+        columns: dict[Term, list[str]] = {term: [] for term in self.terms}
+        for term, names in factors:
+            columns[term] += [":".join(parts[::-1]) or INTERCEPT for parts in itertools.product(*names[::-1])]
+        return columns
+
+    def at(self, columns: Mapping[str, Values], index: pd.Index) -> Matrix:
+        """The design of the fit's rows or of new ones."""
+        if not len(index):
+            return np.empty((0, sum(map(len, self.columns.values()))))
+        used = dict.fromkeys(coding for _, product in self.products for coding, _ in product)
+        return self.matrix({c: c.encode(c.expression.at(columns), index) for c in used}, len(index))
+
+    def matrix(self, encoded: Mapping[Coding, Any], rows: int) -> Matrix:
+        width = sum(map(len, self.columns.values()))
+        filled = sum(
+            math.prod(c.width for c, _ in product if not c.is_labels) for _, product in self.products
+        )
+        blocks = [
+            (product, math.prod(float(f.expr) for f in term.factors if f.expr not in self.codings))
+            for term, product in self.products
+        ]
+        if width > _SPARSE_RATIO * filled and max(rows, width) * width > _SPARSE_CELLS:
+            return _sparse(blocks, encoded, rows, filled)
+        return _dense(blocks, encoded, rows)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     X: Matrix
-    spec: ModelSpec
+    spec: Spec
 
     @cached_property
     def names(self) -> pd.Index:
-        return pd.Index(list(self.spec.column_names), dtype=object)
+        return pd.Index([name for names in self.spec.columns.values() for name in names], dtype=object)
 
 
-def build(terms: SimpleFormula | ModelSpec, variables: dict[str, Any], index: pd.Index) -> Design:
-    """The design of new terms, or of other rows under the coding that a `ModelSpec` has fixed."""
-    materializer = _Materializer(variables, FUNCTIONS)
-    materializer.index = index
-    spec = (
-        terms if isinstance(terms, ModelSpec) else ModelSpec(terms, output="numpy", na_action=NAAction.IGNORE)
-    )
-    try:
-        # Formulaic and pandas only warn of an unseen level, which the materializer goes on to refuse.
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            matrix: Any = materializer.get_model_matrix(spec)
-    except FormulaicError as error:
-        raise ValueError(f"Cannot build the design matrix: {error}") from None
-    X = matrix.__wrapped__
-    X = np.asarray(X, dtype=float) if isinstance(X, np.ndarray) else sparse.csr_array(X, dtype=float)
-    return Design(X, matrix.model_spec)
+def build(formula: ModelFormula, columns: Mapping[str, Values], index: pd.Index) -> Design:
+    encoded = dict(learn_coding(name, written, columns, index) for name, written in formula.factors.items())
+    spec = Spec(formula.terms, {coding.name: coding for coding in encoded})
+    design = Design(spec.matrix(encoded, len(index)), spec)
+    if not design.names.is_unique:
+        twice = design.names[design.names.duplicated()][0]
+        raise ValueError(f"Two coefficients would be named '{twice}'. Rename the column or the level.")
+    return design
 
 
-class _Materializer(PandasMaterializer):
-    """Works on bare arrays, and looks at the evaluated factors before any column is built."""
-
-    REGISTER_NAME = "glmbook"
-    REGISTER_INPUTS = ()
-    INTERFACE_EXPLICIT_OVERRIDES = False
-    index: pd.Index
-
-    def _init(self) -> None:
-        pass
-
-    @property
-    def nrows(self) -> int:
-        return len(self.index)
-
-    def _is_categorical(self, values: Any) -> bool:
-        inner = getattr(values, "__wrapped__", values)
-        return (isinstance(inner, np.ndarray) and inner.dtype.kind in "OU") or super()._is_categorical(values)
-
-    def _build_model_matrix(self, spec: ModelSpec, drop_rows: Sequence[int]) -> Any:
-        shapes = {name: self._shape(name, spec) for name in self.factor_cache}
-        stored = sum(math.prod(shapes[f.expr][1] for f in term.factors) for term in spec.formula)
-        widths = {term: math.prod(max(shapes[f.expr][0], 1) for f in term.factors) for term in spec.formula}
-        columns = (
-            self._count_columns(spec, shapes)
-            if sum(widths.values()) > MAX_COLUMNS / 4
-            else sum(widths.values())
-        )
-        if columns > MAX_COLUMNS:
-            widest = max(widths, key=lambda term: widths[term])
-            raise ValueError(
-                f"The design would have {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Most come from "
-                f"'{widest}': is it an identifier, or a number taken as a factor? Leave it out of the formula, or "
-                "make it the groups= of lib.hierarchical."
-            )
-        mostly_zeros = columns > 8 * stored and self.nrows * columns > 200_000
-        if spec.output != (output := "sparse" if mostly_zeros else "numpy"):
-            spec = spec.update(output=output)
-        matrix = super()._build_model_matrix(spec, drop_rows)
-        for name, (kind, state) in spec.encoder_state.items():
-            if kind is Factor.Kind.CATEGORICAL:
-                self._refuse_unseen_levels(name, state["categories"])
-        return matrix
-
-    def _shape(self, name: str, spec: ModelSpec) -> tuple[int, int]:
-        """How many columns a factor takes, and how many of them are not zero in a row."""
-        factor = self.factor_cache[name]
-        values, kind = factor.values.__wrapped__, factor.metadata.kind
-        if kind is Factor.Kind.CONSTANT:
-            return 1, 1
-        if name in spec.encoder_state and spec.encoder_state[name][0] is not kind:
-            raise ValueError(
-                f"'{name}' was {spec.encoder_state[name][0].value} in the fit, but is {kind.value} here."
-            )
-        if kind is Factor.Kind.CATEGORICAL:
-            seen = spec.encoder_state.get(name, (kind, {}))[1].get("categories")
-            return len(_categorical(values).categories if seen is None else seen), 1
-        if isinstance(values, dict):
-            values = np.column_stack(
-                [column for key, column in values.items() if not str(key).startswith("__")]
-            )
-        values = np.asarray(values, dtype=float)
-        if values.shape[:1] != (self.nrows,):
-            raise ValueError(f"'{name}' does not give one value for each row.")
-        bad = ~np.isfinite(values.reshape(self.nrows, -1)).all(axis=1)
-        refuse(
-            bad, self.index, f"'{name}' is infinite or undefined in <row>. Correct it, or leave the row out."
-        )
-        width = values.size // max(self.nrows, 1)
-        return width, width
-
-    def _count_columns(self, spec: ModelSpec, shapes: dict[str, tuple[int, int]]) -> int:
-        return sum(
-            math.prod(shapes[factor.factor.expr][0] - factor.reduced for factor in scoped.factors)
-            for _, scoped_terms in self._get_scoped_terms(spec.formula)
-            for scoped in scoped_terms
-        )
-
-    def _refuse_unseen_levels(self, name: str, levels: list[Any]) -> None:
-        values = _categorical(self.factor_cache[name].values.__wrapped__)
-        if unseen := set(values.categories.tolist()) - set(levels):
-            known = ", ".join(map(str, levels[:20]))
-            message = f"'{name}' is <value> in <row>, a level that the model does not have. It has: {known}."
-            refuse(values.isin(list(unseen)), self.index, message, values)
-
-    def _encode_constant(
-        self, value: Any, metadata: Any, encoder_state: Any, spec: ModelSpec, drop_rows: Any
-    ) -> Any:
-        column = np.full(self.nrows, float(value))
-        return sparse.csc_matrix(column[:, None]) if spec.output == "sparse" else column
-
-    def _encode_categorical(
-        self,
-        values: Any,
-        metadata: Any,
-        encoder_state: Any,
-        spec: ModelSpec,
-        drop_rows: Any,
-        reduced_rank: bool = False,
-    ) -> Any:
-        """Indicator columns straight from the codes, which is several times quicker than formulaic's route."""
-        values = _categorical(getattr(values, "__wrapped__", values))
-        if "categories" in encoder_state:
-            values = values.set_categories(encoder_state["categories"])
-        levels = encoder_state.setdefault("categories", values.categories.tolist())
-        columns: list[Any]
-        if spec.output == "sparse":
-            ends = np.cumsum(np.bincount(values.codes + 1, minlength=len(levels) + 1))
-            members = np.split(np.argsort(values.codes, kind="stable").astype(np.int32), ends)[1:-1]
-            columns = [sparse.csc_matrix((np.ones(len(r)), r, [0, len(r)]), (self.nrows, 1)) for r in members]
+def _merged(products: list[Product]) -> list[Product]:
+    """Joins a product P and P times a reduced factor into P times the whole factor, for as long as it can."""
+    kept: list[Product] = []
+    for product in sorted(products, key=len):
+        for other in kept:
+            extra = set(product) - set(other)
+            if len(product) == len(other) + 1 and len(extra) == 1 and all(reduced for _, reduced in extra):
+                whole = tuple(
+                    (coding, reduced and (coding, reduced) not in extra) for coding, reduced in product
+                )
+                kept = _merged([*(p for p in kept if p != other), whole])
+                break
         else:
-            columns = list(values.codes == np.arange(len(levels))[:, None])
-        return FactorValues(
-            dict(zip(levels, columns, strict=True)),
-            kind="categorical",
-            spans_intercept=True,
-            drop_field=levels[0],
-            format="{name}[{field}]",
-            format_reduced="{name}[T.{field}]",
-            encoded=True,
-        )
-
-    def _combine_columns(
-        self, cols: Sequence[tuple[str, Any]], spec: ModelSpec, drop_rows: Sequence[int]
-    ) -> Any:
-        if spec.output == "sparse":
-            return super()._combine_columns(cols, spec, drop_rows)
-        return np.array([column for _, column in cols], dtype=float).reshape(len(cols), self.nrows).T
+            kept.append(product)
+    return kept
 
 
-def _categorical(values: Any) -> pd.Categorical:
-    return values if type(values) is pd.Categorical else pd.Categorical(values)
+def _crossed(fast: Array, slow: Array) -> Array:
+    return (slow[:, None] * fast).reshape(-1, slow.shape[1])
+
+
+def _dense(blocks: list[tuple[Product, float]], encoded: Mapping[Coding, Any], rows: int) -> Array:
+    columns = [np.empty((0, rows))]
+    for product, multiplier in blocks:
+        parts = [
+            c.matrix(reduced, False).T.take(encoded[c], axis=1) if c.is_labels else encoded[c][reduced:]
+            for c, reduced in product
+        ]
+        if multiplier != 1 or not parts:
+            parts.append(np.broadcast_to(float(multiplier), (1, rows)))
+        columns.append(reduce(_crossed, parts))
+    return np.concatenate(columns).T
+
+
+def _sparse(
+    blocks: list[tuple[Product, float]], encoded: Mapping[Coding, Any], rows: int, filled: int
+) -> Matrix:
+    """A column for every combination of fields, times the Kronecker products of the coding matrices."""
+    values, places = np.empty((rows, filled)), np.empty((rows, filled), dtype=np.int32)
+    codings: list[Any] = []
+    start = 0
+    for product, multiplier in blocks:
+        value, place = np.ones((1, 1)), np.array([[sum(coding.shape[0] for coding in codings)]])
+        combined: Any = multiplier * sparse.eye_array(1)
+        for coding, reduced in product:
+            stride = combined.shape[0]
+            if coding.is_labels:
+                place = place + stride * encoded[coding]
+            else:
+                value = _crossed(value, encoded[coding])
+                place = np.concatenate([place + stride * field for field in range(coding.width)])
+            combined = sparse.kron(coding.matrix(reduced, True), combined, format="csr")
+        values[:, start : start + len(value)], places[:, start : start + len(value)] = value.T, place.T
+        start += len(value)
+        codings.append(combined)
+    cells = values.ravel(), places.ravel(), np.arange(0, values.size + 1, filled, dtype=np.int32)
+    coded = sparse.block_diag(codings, format="csr")
+    X = sparse.csr_array(sparse.csr_array(cells, shape=(rows, coded.shape[0])) @ coded)
+    X.sort_indices()
+    return X

@@ -1,67 +1,47 @@
 """Reads a model formula, and refuses those that would quietly fit something else than was meant."""
 
-import ast
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
-from formulaic.parser.types import ASTNode, Factor
-from formulaic.transforms import TRANSFORMS
-from scipy import special
+from formulaic.parser.types import ASTNode, Factor, Term
 
-FUNCTIONS: dict[str, Any] = {
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-    "pi": np.pi,
-    "logit": special.logit,
-}
-KNOWN_NAMES = {*FUNCTIONS, *TRANSFORMS, "int", "float", "str", "bool"}
-_QUOTED = re.compile(r"`([^`]*)`|\bQ\(\s*['\"](.*?)['\"]\s*\)")
+from lib.inputs.expression import Expression, column_named, parse_expression, with_aliases, without_aliases
+
+INTERCEPT = "Intercept"
 _GROUPS = "For a random effect, use lib.hierarchical with groups=."
 _ONE_RESPONSE = (
     "The left of a formula must be one response. For arithmetic, write I(...), as in I(after - before). For counts "
     "out of a total, put the count on the left and name the total with trials= or exposure=."
 )
-_BY_ROW = {"where", "clip", "round", "isin", "astype", "digitize", "interp", "select"}
-_REMEDIES = {
-    "offset": "Pass the offset as an argument: offset='log(t)'.",
-    "cbind": "Put the count of successes on the left and name the trials with trials=.",
-    "factor": "Write C(...) for a factor.",
-    "ln": "Write log(...) for the natural logarithm.",
-}
 
 
 @dataclass(frozen=True)
 class ModelFormula:
-    """`names` are the names that `terms` read from the data, and `factors` those of them inside C(...)."""
+    """`factors` holds the expression behind each factor of the terms, under the name that it has there."""
 
     text: str
-    response: str
-    terms: SimpleFormula
-    names: tuple[str, ...]
-    factors: frozenset[str]
+    left: Expression
+    terms: list[Term]
+    factors: dict[str, Expression]
 
-    def check_predictable(self) -> None:
-        for term in self.terms:
-            for factor in term.factors:
-                check_row_by_row(_expression(factor))
+    @property
+    def response(self) -> str:
+        return self.left.text
 
 
 @lru_cache(maxsize=256)
 def parse(text: str) -> ModelFormula:
+    code = with_aliases(text)
     try:
-        _refuse_misread_operators(DefaultFormulaParser().get_ast(text))
-        formula: Any = Formula.from_spec(text)
+        _refuse_misread_operators(DefaultFormulaParser().get_ast(code))
+        formula: Any = Formula.from_spec(code)
     except (FormulaicError, SyntaxError, KeyError) as error:
         remedy = "Arithmetic goes in I(...), and a name with spaces in backticks, as in y ~ `body weight`."
-        cause = str(error).splitlines()[0]
+        cause = without_aliases(str(error).splitlines()[0], backticks=False)
         if "`.`" in cause:
             cause, remedy = "The dot is not supported.", "Name the terms."
         raise ValueError(
@@ -76,72 +56,31 @@ def parse(text: str) -> ModelFormula:
         raise ValueError(_ONE_RESPONSE)
     if response[0] in list(terms):
         raise ValueError(f"In {text!r}, the response also stands among the terms. Remove it there.")
-    names: dict[str, None] = {}
-    factors: set[str] = set()
-    for factor in (factor for term in terms for factor in term.factors):
-        used = names_in(_expression(factor))
-        names |= dict.fromkeys(used)
-        factors |= set(used) if factor.expr.startswith("C(") else set()
-    looked_up = response[0].factors[0].eval_method is Factor.EvalMethod.LOOKUP
-    left = response[0].factors[0].expr if looked_up else _expression(response[0].factors[0])
-    return ModelFormula(text, left, terms, tuple(names), frozenset(factors))
+    written = {
+        f: _expression(f) for term in terms for f in term.factors if f.eval_method is not f.EvalMethod.LITERAL
+    }
+    taken = {INTERCEPT, "1"} | {written[f].text for f in written if f.eval_method is f.EvalMethod.PYTHON}
+    renamed = {
+        factor: Factor(
+            f"`{found.text}`"
+            if factor.eval_method is factor.EvalMethod.LOOKUP and found.text in taken
+            else found.text,
+            eval_method=factor.eval_method,
+        )
+        for factor, found in written.items()
+    }
+    return ModelFormula(
+        text,
+        _expression(response[0].factors[0]),
+        list(dict.fromkeys(Term(renamed.get(factor, factor) for factor in term.factors) for term in terms)),
+        {renamed[factor].expr: found for factor, found in written.items()},
+    )
 
 
-@lru_cache(maxsize=1024)
-def names_in(expression: str) -> tuple[str, ...]:
-    """The names that a Python expression reads, apart from the functions that it calls."""
-    names, nodes = [first or second for first, second in _QUOTED.findall(expression)], _nodes(expression)
-    for node in nodes:
-        if (
-            isinstance(node, ast.BinOp)
-            and isinstance(node.op, ast.Add)
-            and {type(node.left), type(node.right)} == {ast.Compare}
-        ):
-            raise ValueError(
-                f"In {expression}, + between two comparisons means 'or'. To count them, write 1 * (...) + (...)."
-            )
-    if any(isinstance(node, ast.BitXor) for node in nodes):
-        raise ValueError(f"In {expression}, ^ is not a power. Write {expression.replace('^', '**')}.")
-    called = [node.func for node in nodes if isinstance(node, ast.Call)]
-    for function in called:
-        if ast.unparse(function).startswith("pd."):
-            raise ValueError(f"A formula cannot call pandas, as {expression} does. Compute the column first.")
-        if isinstance(function, ast.Name) and function.id not in KNOWN_NAMES:
-            remedy = _REMEDIES.get(
-                function.id, "Compute the column first, or use NumPy's functions as np.name."
-            )
-            raise ValueError(f"Unknown function {function.id!r} in {expression}. {remedy}")
-    return (*names, *(node.id for node in nodes if isinstance(node, ast.Name) and node not in called))
-
-
-@lru_cache(maxsize=1024)
-def check_row_by_row(expression: str) -> None:
-    """Refuses to predict from an expression such as x - x.mean(), which would mean something else in new rows."""
-    for node in _nodes(expression):
-        if isinstance(node, ast.Call) and isinstance(method := node.func, ast.Attribute):
-            by_row = (
-                method.attr in _BY_ROW
-                or isinstance(getattr(np, method.attr, None), np.ufunc)
-                or ast.unparse(method).startswith("contr.")
-            )
-        else:
-            by_row = not (
-                isinstance(node, ast.Subscript)
-                or (isinstance(node, ast.Name) and node.id == "lag" and "lag(" in expression)
-            )
-        if not by_row:
-            raise ValueError(
-                f"{expression} is computed from a whole column, so it would mean something else in new rows. "
-                "Fit with center(x), scale(x) or the number itself, or compute the column first."
-            )
-
-
-def _nodes(expression: str) -> list[ast.AST]:
-    return list(ast.walk(ast.parse(_QUOTED.sub("(1)", expression).strip(), mode="eval")))
-
-
-def _expression(factor: Factor) -> str:
-    return f"`{factor.expr}`" if factor.eval_method is Factor.EvalMethod.LOOKUP else factor.expr
+def _expression(factor: Factor) -> Expression:
+    if factor.eval_method is Factor.EvalMethod.PYTHON:
+        return parse_expression(factor.expr)
+    return column_named(without_aliases(factor.expr, backticks=False))
 
 
 def _refuse_misread_operators(node: object) -> None:
@@ -156,10 +95,11 @@ def _refuse_misread_operators(node: object) -> None:
         if len(left) == 1 and (symbol in ("**", "^") or left == _variables(sides[1])):
             (name,) = left
             power = sides[1] if symbol in ("**", "^") else 2
-            raise ValueError(
+            message = (
                 f"In a formula, {name}{symbol}{sides[1]} is only {name}: the operator crosses terms and takes "
                 f"no power. Write I({name}**{power})."
             )
+            raise ValueError(without_aliases(message))
     for side in sides:
         _refuse_misread_operators(side)
 

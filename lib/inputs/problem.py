@@ -1,22 +1,23 @@
 """From a formula, a table and column names to checked arrays. `glm` and `hierarchical` both start here."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic import SimpleFormula
 from formulaic.parser.types import Term
 
-from lib.inputs import columns
+from lib.inputs import columns, levels
 from lib.inputs.columns import Column, Data, label
 from lib.inputs.design import Design, build
-from lib.inputs.formula import ModelFormula, check_row_by_row, parse
+from lib.inputs.expression import Expression
+from lib.inputs.formula import ModelFormula, parse
 from lib.inputs.refusal import refuse
 from lib.inputs.response import check_rows, empty_rows, size_argument
-from lib.numerics.arrays import Array, Indices, Mask
+from lib.inputs.rows import Rows, argument_expression, complete_rows, learn_numbers, one_number_each
+from lib.numerics.arrays import Array, Indices, Matrix
 from lib.theory.families import Family
 from lib.theory.likelihood import Model
 from lib.theory.links import Link
@@ -28,15 +29,16 @@ class Problem:
 
     The response column is `model.y * size`. One observation has precision `weights` / dispersion, and
     `model.w` is `weights * frequencies`. `given` holds the arguments that name columns, and `values` their
-    values. `exposure_in_offset` is 1 except under the negative binomial, whose exposure scales the mean alone.
+    values, and `rules` give them in new rows. `exposure_in_offset` is 1 except under the negative binomial, whose
+    exposure scales the mean alone.
     """
 
     formula: ModelFormula
     design: Design
     model: Model
-    index: pd.Index
-    variables: dict[str, Any]
+    rows: Rows
     given: dict[str, Column]
+    rules: dict[str, Expression]
     values: dict[str, Any]
     size: Array
     weights: Array
@@ -44,6 +46,20 @@ class Problem:
     exposure_in_offset: Array | float
     n_missing: int
     n_empty: int
+
+    @property
+    def index(self) -> pd.Index:
+        return self.rows.index
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        """The columns that the terms read: floats, truth values, or a Categorical of the levels that occur."""
+        names = {name for written in self.formula.factors.values() for name in written.names()}
+        return {
+            name: levels.of(v) if isinstance(v, pd.Categorical) else v if v.dtype == bool else v.astype(float)
+            for name, v in self.rows.columns.items()
+            if name in names
+        }
 
     @cached_property
     def n_used(self) -> int:
@@ -80,19 +96,15 @@ class Problem:
 
     def with_terms(self, terms: list[Term]) -> "Problem":
         """The same rows under other terms."""
-        design = build(SimpleFormula(terms, _ordering="none"), self.variables, self.index)
-        return replace(self, design=design, model=replace(self.model, X=design.X))
+        spec = replace(self.design.spec, terms=terms)
+        X = spec.at(self.rows.columns, self.index)
+        return replace(self, design=Design(X, spec), model=replace(self.model, X=X))
 
-    def design_at(self, table: pd.DataFrame) -> tuple[Any, Array]:
+    def design_at(self, table: pd.DataFrame) -> tuple[Matrix, Array]:
         """The design matrix and the offset of new rows."""
-        self.formula.check_predictable()
-        factors = {name for name, values in self.variables.items() if isinstance(values, pd.Categorical)}
-        variables = columns.variables(table, self.formula.names, self.formula.factors | factors)
-        variables |= {name: pd.Categorical(variables[name]) for name in factors}
-        for name, values in variables.items():
-            refuse(columns.missing(values), table.index, f"'{name}' is missing in <row> of the new data.")
-        X = build(self.design.spec, variables, table.index).X
-        return X, self.argument_at(table, "offset", default=0.0)
+        spec = self.design.spec
+        new = self.rows.like(table, [coding.expression for coding in spec.codings.values()])
+        return spec.at(new, table.index), self.argument_at(table, "offset", default=0.0)
 
     def scales_at(self, table: pd.DataFrame | None) -> tuple[Array, Array, Array]:
         """`size`, `weights` and the logarithm of `exposure_in_offset` for new rows, or for the fit's own."""
@@ -110,20 +122,49 @@ class Problem:
         """The trials, exposure, weights or offset of new rows."""
         if argument not in self.given:
             return np.full(len(table), default)
-        column = self.given[argument]
-        if not isinstance(column, str) and np.ndim(column):
-            column = argument
-        elif isinstance(column, str) and "(" in column and column not in table.columns:
-            check_row_by_row(column)
+        column, rule = self.given[argument], self.rules[argument]
+        rule.check_predictable()
         try:
-            values = columns.numbers(table, column, argument)
+            if isinstance(column, str) or not np.ndim(column):
+                new = self.rows.like(table, [rule])
+            else:
+                column, new = argument, {rule.text: columns.read_like(self.values[argument], table, argument)}
         except ValueError as error:
             raise ValueError(
                 f"The fit has {argument}=, so the new data must give {label(column, argument)}. {error}"
             ) from None
+        values = one_number_each(rule.at(new), rule, len(table)) if len(table) else np.empty(0)
         bad = ~np.isfinite(values) | ((values <= 0) & (argument != "offset"))
         refuse(bad, table.index, f"{label(column, argument)} is <value> in <row> of the new data.", values)
         return values
+
+    @cached_property
+    def group_labels(self) -> pd.Index:
+        """The groups in the order of their numbers. Without `groups=`, each row is one."""
+        if "groups" not in self.given:
+            return self.index
+        name = self.given["groups"]
+        return pd.Categorical(self.values["groups"]).categories.rename(
+            name if isinstance(name, str) else "group"
+        )
+
+    def group_number(self, group: Hashable) -> int:
+        labels = self.group_labels
+        places = levels.match([group], labels) if labels.is_unique else np.flatnonzero(labels.isin([group]))
+        if (count := np.count_nonzero(places >= 0)) != 1:
+            known = ", ".join(map(str, labels[:8]))
+            raise ValueError(f"{count} groups have the label {group!r}. The labels begin: {known}.")
+        return int(places[0])
+
+    def groups_at(self, table: pd.DataFrame) -> Indices:
+        """The number of each new row's group, or -1 if the group is new, missing or not given."""
+        numbers, column = np.full(len(table), -1, dtype=np.intp), self.given.get("groups")
+        name = column if isinstance(column, str) else str(getattr(column, "name", None) or "groups")
+        if column is not None and columns.named(table, name):
+            values, missing = columns.read(columns.find(table, name), as_labels=True)
+            groups = levels.as_groups(values[~missing], f"'{name}'", table.index[~missing])
+            numbers[~missing] = levels.match(groups.categories, self.group_labels)[groups.codes]
+        return numbers
 
 
 def prepare(
@@ -138,48 +179,48 @@ def prepare(
     parsed, table = parse(formula), columns.as_table(data)
     named = {argument: column for argument, column in given.items() if column is not None}
     size_name = size_argument(family, link, named)
-    variables = columns.variables(table, parsed.names, parsed.factors)
-    values: dict[str, Any] = {"response": columns.numbers(table, parsed.response, "response")} | {
-        argument: pd.Categorical(columns.raw(table, column, argument, factor=True))
-        if argument == "groups"
-        else columns.numbers(table, column, argument)
+    written = {"response": parsed.left}
+    written |= {argument: argument_expression(table, column, argument) for argument, column in named.items()}
+    names = {argument: label(named.get(argument, parsed.response), argument) for argument in written}
+    extra = {
+        written[argument].text: columns.aligned(table, column, argument)
         for argument, column in named.items()
+        if not isinstance(column, str) and written[argument].names()
     }
-    names = {
-        argument: label(column, argument)
-        for argument, column in (named | {"response": parsed.response}).items()
-    }
-    absent = np.any([columns.missing(column) for column in (*variables.values(), *values.values())], axis=0)
-    used = ~absent & ~empty_rows(values, names, table.index, size_name, absent)
-    if not used.any():
-        raise ValueError(f"No rows are left to fit: {absent.sum()} of the {len(table)} have missing values.")
+    rows = complete_rows(table, [*parsed.factors.values(), *written.values()], extra)
+    n_missing, groups = len(table) - len(rows.index), written.pop("groups", None)
 
-    index = table.index if used.all() else table.index[used]
-    variables = {name: _rows(column, used) for name, column in variables.items()}
-    values = {argument: _rows(column, used) for argument, column in values.items()}
-    ones = np.ones(len(index))
+    values, rules = learn_numbers(written, rows)
+    empty = empty_rows(values, names, rows.index, size_name, np.zeros(len(rows.index), dtype=bool))
+    if empty.all():
+        raise ValueError(
+            f"No rows are left to fit: {n_missing} have missing values and the others no weight."
+        )
+    if empty.any():
+        # What is fitted must not depend on the empty rows, as it would through the mean in center(y).
+        rows = rows.where(~empty)
+        again, new_rules = learn_numbers(
+            {a: written[a] for a in ("response", "offset") if a in written}, rows
+        )
+        values, rules = (
+            {argument: column[~empty] for argument, column in values.items()} | again,
+            rules | new_rules,
+        )
+    for argument, column in values.items():
+        refuse(np.isnan(column), rows.index, f"{names[argument]} is undefined in <row>.")
+    if groups:
+        values["groups"] = levels.as_groups(rows.columns[groups.text], names["groups"], rows.index)
+    ones = np.ones(len(rows.index))
     size, weights = values.get(size_name, ones), values.get("weights", ones)
     offset, frequencies = values.get("offset", 0 * ones), values.get("frequencies", ones)
-    check_rows(family, values, names, index, size_name, whole_counts)
+    check_rows(family, values, names, rows.index, size_name, whole_counts)
 
     exposure_in_offset: Array | float = 1.0
     if family.name == "negative_binomial" and "exposure" in values:
         exposure_in_offset, offset, size = size, offset + np.log(size), ones
-    design = build(parsed.terms, variables, index)
+    design = build(parsed, rows.columns, rows.index)
     model = Model(design.X, values["response"] / size, size * weights * frequencies, offset, family, link)
-    n_missing = int(absent.sum())
     return Problem(
-        parsed, design, model, index, variables, named, values, size, size * weights, frequencies,
-        exposure_in_offset, n_missing, len(table) - len(index) - n_missing,
+        parsed, design, model, rows, named, rules, values, size, size * weights, frequencies,
+        exposure_in_offset, n_missing, int(empty.sum()),
     )  # fmt: skip
-
-
-def _rows(values: Any, used: Mask) -> Any:
-    """A copy, so that later changes to the user's table leave the fit alone."""
-    values = values[used]
-    if (
-        isinstance(values, pd.Categorical)
-        and not np.bincount(values.codes, minlength=len(values.categories)).all()
-    ):
-        return values.remove_unused_categories()
-    return values

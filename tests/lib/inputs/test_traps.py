@@ -37,7 +37,18 @@ def refused(*words):
         ("dose", ["response ~ terms"]),
         ("fetuses - dead ~ dose", ["I(after - before)"]),
         ("dead ~ dose + dead", ["response"]),
-        ("dead ~ I((dose > 100) + (dose > 300))", ["'or'"]),
+        ("dead ~ I(dose > 100 & fetuses)", ["truth values", "brackets"]),
+        ("dead ~ np.maximum(dose, fetuses, dead)", ["2 argument"]),
+        ("dead ~ log(g)", ["log(g)"]),
+        ("dead ~ log(scale)", ["no column 'scale'"]),
+        ("dead ~ pd.cut(dose, 2)", ["pd.cut", "Compute the column"]),
+        ("dead ~ I(dose.mean())", ["one value for each row"]),
+        ("dead ~ lag(dose)", ["lag(dose)", "row 0"]),
+        ("dead ~ I(1 if dose else 0)", ["not supported"]),
+        ("dead ~ C(g, Treatment('c'))", ["c"]),
+        ("dead ~ C(g, [[1], [0], [2]])", ["2 levels"]),
+        ("poly(dead, 2) ~ dose", ["one number for each row"]),
+        ("I(dead * log(dose - 1)) ~ 1", ["undefined", "row 0"]),
         ("dead ~ dose/10", ["I(...)"]),
         ("dead ~ .", ["Name the terms"]),
         ("dead ~ C(g, levels=['a'])", ["'b'", "row 2"]),
@@ -207,19 +218,6 @@ def test_array_input():
 
 
 @pytest.mark.parametrize(
-    "term",
-    ["I(dose - dose.mean())", "I(dose / np.max(dose))", "I(dose > np.median(dose))", "I(dose - dose[0])"],
-)
-def test_a_term_from_a_whole_column_is_not_recomputed_in_new_rows(mice, term):
-    for fit in (
-        lib.glm(f"dead ~ {term}", mice, "poisson"),
-        lib.glm("dead ~ 1", mice, "poisson", offset=f"{term} / 500"),
-    ):
-        with refused("whole column", "center(x)"):
-            fit.predict({"dose": [500]})
-
-
-@pytest.mark.parametrize(
     "term", ["center(dose)", "np.log1p(dose)", "np.where(dose > 100, dose, 0)", "log(µg)", "coded"]
 )
 def test_terms_that_go_row_by_row_predict_the_fitted_values(mice, term):
@@ -257,5 +255,5 @@ def test_group_labels():
     with refused("'A'", "one spelling"):
         fit("herd", herds.assign(herd=["a", "A", "b", "c"] * 14))
     assert fit(herds["herd"]).predict(herds.head(1)).equals(fit("herd").predict(herds.head(1)))
-    with refused("'3'", "type"):
-        fit("herd").predict({"herd": ["3"]})
+    with refused("'herd'", "row 0", "as text"):
+        fit("herd", herds.assign(herd=herds["herd"] + 1e17))
