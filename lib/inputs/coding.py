@@ -91,11 +91,11 @@ def learn_coding(
 
 
 def _labels(value: Any, name: str, index: pd.Index) -> pd.Categorical:
-    value = value.values if isinstance(value, C) else value
+    while isinstance(value, C):
+        value = value.data
     if np.shape(value) != (len(index),):
         raise ValueError(f"'{name}' does not give one value for each row.")
-    refuse(pd.isna(value), index, f"'{name}' is undefined in <row>. Correct it, or leave the row out.")
-    return levels.of(value)
+    return levels.as_factor(value, f"'{name}'", index)
 
 
 def _contrasts(given: Any, fields: list[Any], name: str) -> Contrasts | None:

@@ -84,6 +84,8 @@ def aligned(table: pd.DataFrame, values: Any, argument: str) -> pd.Series:
 
 def read(column: pd.Series, as_labels: bool = False) -> tuple[Values, Mask]:
     """The values, whatever their dtype, and which are missing. `as_labels` keeps all digits of a long number."""
+    if column.dtype.kind == "c":
+        raise ValueError(f"'{column.name}' holds complex numbers. Make columns of their parts first.")
     if column.dtype == object and (dtype := _NULLABLE.get(pd.api.types.infer_dtype(column))):
         with suppress(OverflowError, TypeError):
             column = column.astype(dtype)
@@ -157,6 +159,6 @@ def _exact(values: Any) -> Any:
             return pd.Categorical(values.to_list(), values.cat.get_categories().to_list(), ordered=True)
         plain = values.dtype.is_float() or (values.dtype.is_integer() and not values.null_count())
         values = values.to_numpy() if plain else values.to_list()
-    if isinstance(values, list | tuple) and any(value is None for value in values):
-        return np.array(values, dtype=object)
+    if isinstance(values, list | tuple) and pd.isna(np.fromiter(values, object)).any():
+        return np.fromiter(values, object)
     return values

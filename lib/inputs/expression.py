@@ -57,8 +57,9 @@ class Expression:
     text: str
     tree: Any
 
-    def names(self, only_in_factors: bool = False) -> list[str]:
-        return list(_names(self.tree, only_in_factors))
+    def names(self, but_as_labels: bool = False) -> list[str]:
+        """The columns that it reads, or all but those that it declares labels, as C(g) and g == 'a' do."""
+        return list(_names(self.tree, but_as_labels))
 
     def learn(self, columns: Mapping[str, Values]) -> tuple[Any, "Expression"]:
         """The value in the fit's rows, and the expression with all that it took from them fixed."""
@@ -72,7 +73,7 @@ class Expression:
     def check_predictable(self) -> None:
         if not (_follows_rows(self.tree) or functions.is_single(self.tree)):
             raise ValueError(
-                f"{self.text} is computed from a whole column, or from the order of the rows, so it has no value "
+                f"{self.text} may depend on a whole column or on the order of the rows, so it has no value "
                 "in new rows. Compute the column first, in the data and in the new rows."
             )
 
@@ -134,12 +135,15 @@ def _follows_rows(tree: Any) -> bool:
     return isinstance(tree, Name | Step)
 
 
-def _names(tree: Any, only_in_factors: bool) -> Iterator[str]:
-    if isinstance(tree, Name) and not only_in_factors:
+def _names(tree: Any, but_as_labels: bool) -> Iterator[str]:
+    if isinstance(tree, Name):
         yield tree.column
     elif isinstance(tree, Step):
-        for arg in tree.args:
-            yield from _names(arg, only_in_factors and tree.function not in (C, functions.hashed))
+        declares = tree.function in (C, functions.hashed) or (
+            tree.function is functions.equal and any(isinstance(arg, str) for arg in tree.args)
+        )
+        for arg in () if declares and but_as_labels else tree.args:
+            yield from _names(arg, but_as_labels)
 
 
 def _evaluate(tree: Any, columns: Mapping[str, Values]) -> Any:
@@ -162,7 +166,11 @@ def _learn(tree: Any, columns: Mapping[str, Values]) -> tuple[Any, Any]:
         shapes = {np.ndim(value) for value, arg in learnt if _follows_rows(arg)}
         if len(shapes) == 1 and all(_follows_rows(arg) or functions.is_single(arg) for arg in args):
             return value, replace(tree, args=args)
-    elif functions.maps_first_argument(tree.function, values[1:]) and _follows_rows(args[0]):
+    elif (
+        functions.maps_first_argument(tree.function, values[1:])
+        and _follows_rows(args[0])
+        and (len(args) > len(tree.keywords) or tree.keywords[0] in ("data", "x"))
+    ):
         return value, replace(tree, args=(args[0], *values[1:]))
     return value, value
 

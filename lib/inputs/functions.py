@@ -20,7 +20,7 @@ from lib.inputs.columns import Values
 class C:
     """Values that the formula declares a factor."""
 
-    values: Values
+    data: Values
     contrasts: Any = None
     levels: Any = None
     spans_intercept: bool = True
@@ -50,9 +50,8 @@ def isin(values: Values, wanted: Any) -> Any:
     if np.ndim(values) == 0:
         return values in wanted
     labels = levels.of(values)
-    return (levels.match(labels.categories.tolist(), [wanted] if np.isscalar(wanted) else wanted) >= 0)[
-        labels.codes
-    ]
+    found = levels.match(labels.categories.tolist(), [wanted] if is_single(wanted) else wanted) >= 0
+    return np.append(found, False)[labels.codes]
 
 
 def equal(left: Any, right: Any) -> Any:
@@ -78,17 +77,22 @@ def astype(values: Values, kind: Any) -> Any:
 
 def call(function: Callable[..., Any], args: list[Any], keywords: dict[str, Any]) -> Any:
     """Arithmetic counts truth values as 0 and 1, and keeps whole numbers exact until they would overflow."""
-    if function in _TAKES_ANY_KIND:
+    if function in (C, hashed, identity, isin, equal, truth, astype):
         return function(*args, **keywords)
+    if function not in _ORDERINGS.values() or not any(getattr(a, "ordered", False) for a in args):
+        args = [np.asarray(a) if _is_category_of_numbers(a) else a for a in args]
     if not is_elementwise(function):
-        return function(*_cast(args, "if", float), **keywords)
+        # Copies, because a method such as x.sort() would change the column.
+        return function(
+            *(a.copy() if type(a) is np.ndarray else a for a in _cast(args, "iu", float)), **keywords
+        )
     exact = None
     if function not in (operator.pow, np.power, np.reciprocal):
         with suppress(OverflowError):
-            exact = function(*_cast(args, "b", np.int64), **keywords)
+            exact = function(*_cast(args, "biu", np.int64), **keywords)
             if np.asarray(exact).dtype.kind != "i":
                 return exact
-    rough = function(*_cast(args, "bi", float), **keywords)
+    rough = function(*_cast(args, "biu", float), **keywords)
     return exact if exact is not None and np.all(np.abs(rough) < 2.0**62) else rough
 
 
@@ -108,8 +112,14 @@ def is_single(value: Any) -> bool:
     return isinstance(value, type) or pd.api.types.is_scalar(value) or getattr(value, "shape", None) == ()
 
 
+def _is_category_of_numbers(value: Any) -> bool:
+    return isinstance(value, pd.Categorical) and value.categories.dtype.kind in "biuf"
+
+
 def _cast(args: list[Any], kinds: str, dtype: Any) -> list[Any]:
-    return [a.astype(dtype) if type(a) is np.ndarray and a.dtype.kind in kinds else a for a in args]
+    return [
+        a.astype(dtype, copy=False) if type(a) is np.ndarray and a.dtype.kind in kinds else a for a in args
+    ]
 
 
 _SCALINGS = ("center", "scale", "standardize")
@@ -130,9 +140,20 @@ _ARITHMETIC: dict[type, Any] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_TAKES_ANY_KIND: tuple[Any, ...] = (C, hashed, identity, isin, equal, truth, astype, *_ORDERINGS.values())
 _ELEMENTWISE = {
-    *(identity, equal, truth, astype, np.where, np.clip, np.round, np.around),
+    *(
+        identity,
+        equal,
+        truth,
+        astype,
+        np.where,
+        np.clip,
+        np.round,
+        np.around,
+        np.isclose,
+        np.nan_to_num,
+        np.sinc,
+    ),
     *_ORDERINGS.values(),
     *_ARITHMETIC.values(),
 }

@@ -25,12 +25,12 @@ def from_column(column: pd.Series) -> pd.Categorical:
         labels = pd.Categorical(column)
         blank = list(filter(_is_blank, labels.categories.tolist()))
         return labels.remove_categories(blank) if blank else labels
-    rows, found = pd.factorize(column)
-    distinct = found.to_numpy(object)
     try:
+        rows, found = pd.factorize(column)
+        distinct = found.to_numpy(object)
         order = sorted(range(len(found)), key=distinct.tolist().__getitem__)
-    except TypeError:  # numbers beside text
-        return from_column(pd.Series([*map(_text, distinct), None]).take(rows))
+    except TypeError:  # such as numbers beside text
+        return from_column(column.astype(object).map(_text, na_action="ignore"))
     order = [place for place in order if not _is_blank(distinct[place])]
     recoded = np.full(len(found) + 1, -1)
     recoded[order] = range(len(order))
@@ -38,25 +38,32 @@ def from_column(column: pd.Series) -> pd.Categorical:
 
 
 def of(values: Any) -> pd.Categorical:
-    """Values without gaps as labels, with just the levels that occur."""
+    """Values as labels, with just the levels that occur."""
     if isinstance(values, pd.Categorical):
-        all_occur = np.bincount(values.codes, minlength=len(values.categories)).all()
+        all_occur = np.bincount(values.codes + np.intp(1), minlength=len(values.categories) + 1)[1:].all()
         return values if all_occur else values.remove_unused_categories()
     if values.dtype.kind in "biuf":
         return _categorical(*pd.factorize(values, sort=True))
     return from_column(pd.Series(values))
 
 
-def as_groups(values: Any, name: str, index: pd.Index) -> pd.Categorical:
-    """Labels that identify groups. A gap turns whole numbers into floats, and here they turn back."""
-    groups = of(values)
-    labels = groups.categories.infer_objects()
-    if labels.dtype.kind == "f":
+def as_factor(values: Any, name: str, index: pd.Index) -> pd.Categorical:
+    labels = of(values)
+    refuse(labels.codes < 0, index, f"{name} is undefined in <row>. Correct it, or leave the row out.")
+    if labels.categories.dtype.kind == "f":
         message = (
             f"{name} is <value> in <row>, too long for a float to hold exactly. Read the column as text."
         )
-        refuse((np.abs(labels) >= 2.0**53)[groups.codes], index, message, groups)
-        labels = labels.astype(np.int64) if (labels == np.rint(labels)).all() else labels
+        refuse((np.abs(labels.categories) >= 2.0**53)[labels.codes], index, message, labels)
+    return labels
+
+
+def as_groups(values: Any, name: str, index: pd.Index) -> pd.Categorical:
+    """A gap turns whole numbers into floats, and here they turn back."""
+    groups = as_factor(values, name, index)
+    labels = groups.categories.infer_objects()
+    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all():
+        labels = labels.astype(np.int64)
     return groups if labels.dtype == groups.categories.dtype else _categorical(groups.codes, labels)
 
 
@@ -85,7 +92,7 @@ def codes(values: pd.Categorical, known: list[Any], name: str, index: pd.Index) 
 
 
 def refuse_numbers_and_dates(values: pd.Categorical, name: str, index: pd.Index) -> None:
-    as_factor = f"If it really is a factor, write C({name if name.isidentifier() else f'`{name}`'})."
+    otherwise = f"As a factor among the terms, write C({name if name.isidentifier() else f'`{name}`'})."
     texts = [str(level).strip() for level in values.categories.tolist()]
 
     def like(pattern: re.Pattern[str]) -> Mask:
@@ -97,14 +104,14 @@ def refuse_numbers_and_dates(values: pd.Categorical, name: str, index: pd.Index)
     if isinstance(values.categories[0], np.timedelta64 | pd.Timedelta) or most_rows(like(_DATE)):
         raise ValueError(
             f"'{name}' holds dates or times, such as '{texts[0]}'. Turn them into numbers first, such as days "
-            f"since a start. {as_factor}"
+            f"since a start. {otherwise}"
         )
     numbers = like(_MARKED_NUMBER)
     if most_rows(numbers) and (numbers & ~like(_BOUND) & ~like(_BAND)).sum() > like(_BAND).sum():
         odd, remedy = ~like(_NUMBER), "Correct the cell, or leave it empty if the value is missing."
         if not odd.any():
             odd, remedy = ~odd, "Convert the column with pd.to_numeric; lib.read_table knows decimal commas."
-        message = f"'{name}' holds numbers stored as text: <row> is <value>. {remedy} {as_factor}"
+        message = f"'{name}' holds numbers stored as text: <row> is <value>. {remedy} {otherwise}"
         refuse(odd[values.codes], index, message, values)
 
 

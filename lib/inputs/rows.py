@@ -40,15 +40,15 @@ def complete_rows(
     table: pd.DataFrame, expressions: Iterable[Expression], extra: Mapping[str, pd.Series]
 ) -> Rows:
     """The rows without gaps in the columns that the expressions read, from the table or from `extra`."""
-    found, factors = dict(extra), set()
+    found, undeclared = dict(extra), set()
     for expression in expressions:
-        factors.update(expression.names(only_in_factors=True))
+        undeclared.update(expression.names(but_as_labels=True))
         for name in expression.names():
             if name not in found and (
                 name not in CONSTANTS or name == expression.text or name in table.columns
             ):
                 found[name] = columns.find(table, name)
-    read = {name: columns.read(column, as_labels=name in factors) for name, column in found.items()}
+    read = {name: columns.read(column, as_labels=name not in undeclared) for name, column in found.items()}
     absent = np.zeros(len(table), dtype=bool)
     for _, missing in read.values():
         absent |= missing
@@ -58,7 +58,7 @@ def complete_rows(
     for name, values in rows.columns.items():
         if isinstance(values, pd.Categorical) and not isinstance(found[name].dtype, pd.CategoricalDtype):
             rows.columns[name] = values = levels.of(values)
-            if name not in factors:
+            if name in undeclared:
                 levels.refuse_numbers_and_dates(values, name, rows.index)
             levels.refuse_two_spellings(values, name, rows.index)
     return rows
@@ -76,7 +76,7 @@ def argument_expression(table: pd.DataFrame, given: Column, argument: str) -> Ex
         return Expression(name, Step(C, (Name(name),)))
     if not isinstance(given, str) and pd.api.types.is_scalar(given):
         return Expression(name, given)
-    return column_named(name) if is_column else parse_expression(with_aliases(name))
+    return column_named(name) if is_column else Expression(name, parse_expression(with_aliases(name)).tree)
 
 
 def learn_numbers(
@@ -91,13 +91,14 @@ def learn_numbers(
 
 
 def one_number_each(value: Values, expression: Expression, rows: int) -> Array:
-    value = value.values if isinstance(value, C) else value
+    value = value.data if isinstance(value, C) else value
     if isinstance(value, dict) or np.shape(value) not in ((), (rows,), (rows, 1)):
         raise ValueError(f"'{expression.text}' does not give one number for each row.")
     if isinstance(value, pd.Categorical) or np.asarray(value).dtype.kind in "OU":
         value, _ = columns.read(pd.Series(np.ravel(np.asarray(value, dtype=object))))
     if isinstance(value, pd.Categorical):
-        name = expression.text if expression.text.isidentifier() else "y"
+        name = next(iter(expression.names()), "y")
+        name = name if name.isidentifier() else f"`{name}`"
         raise ValueError(
             f"'{expression.text}' is text, such as '{value[0]}', where numbers are needed. For an outcome, say "
             f"which value counts as 1, as in I({name} == '{value.categories[-1]}')."

@@ -56,8 +56,8 @@ WHOLE = [
 DTYPES = {
     "y": [*WHOLE, "category", *arrow("int8")],
     "age": [*WHOLE, "Sparse[int]", *arrow("int8", "uint64", "float")],
-    "t": [*WHOLE, *arrow("uint8")],
-    "dose": ["float32", "Float32", "Float64", object, decimals, *arrow("float", "double")],
+    "t": [*WHOLE, "category", *arrow("uint8")],
+    "dose": ["float32", "category", "Float32", "Float64", object, decimals, *arrow("float", "double")],
     "smoker": ["boolean", object, "int8", float, "Int64", *arrow("bool")],
     "kind": [
         object,
@@ -272,6 +272,21 @@ def test_long_whole_numbers_keep_their_digits():
     assert_allclose(lib.glm("y ~ 0 + I(ns * 100)", data).design_matrix, 1e20)
 
 
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_long_labels_are_exact_or_refused(gap):
+    data = {"y": [1, 2, 9], "g": [10**17 + 1, 10**17 + 2, gap]}
+    assert_allclose(lib.glm("y ~ 0 + C(g)", data, "poisson").fitted, [1, 2])
+    with pytest.raises(ValueError, match="too long for a float"):
+        lib.glm("y ~ C(g)", data | {"g": np.array([1e17, 2e17, np.nan])})
+
+
+def test_the_advice_for_a_text_response_works():
+    data = {"y": ["0", "1", "1", "1"]}
+    with pytest.raises(ValueError, match=r"I\(y == '1'\)"):
+        lib.glm("C(y) ~ 1", data)
+    assert_allclose(lib.glm("I(y == '1') ~ 1", data).coef, 0.75)
+
+
 def grouped(data, groups="g"):
     return prepare("y ~ 1", data, families.get("normal"), links.identity, {"groups": groups})
 
@@ -318,10 +333,9 @@ def test_polars_frames_and_dicts_fit_like_pandas(terms):
 
 
 @pytest.mark.parametrize("terms", [*TERMS, "cr(age, df=3, constraints='center') + C(kind, Treatment('b'))"])
-def test_a_problem_survives_pickling(terms):
-    problem = fitted(terms, sample()).problem
-    rows, spec = pickle.loads(pickle.dumps((problem.rows, problem.design.spec)))
-    assert_array_equal(spec.at(rows.columns, rows.index), problem.design.X)
+def test_a_fit_survives_pickling(terms):
+    fit = fitted(terms, sample())
+    assert_predicts_own_rows(pickle.loads(pickle.dumps(fit)), sample(), np.random.default_rng(4))
 
 
 def test_no_rows_to_predict():
@@ -334,3 +348,10 @@ def test_no_rows_to_predict():
             assert fit.predict(new).empty
             assert fit.predict(new).columns.equals(fit.predict(data.head(1)).columns)
         assert np.shape(fit.problem.scales_at(data.head(0))) == (3, 0)
+
+
+@pytest.mark.parametrize("order", [["low", "mid", "high"], [30, 20, 10]])
+def test_an_ordered_factor_keeps_its_order_in_new_rows(order):
+    data = {"y": [1, 3, 8, 12], "g": pd.Categorical(np.take(order, [0, 0, 1, 2]), order, ordered=True)}
+    fit = lib.glm(f"y ~ I(g > {order[0]!r})", data)
+    assert_allclose(fit.predict({"g": order[::-1]})["mean"], [10, 10, 2])

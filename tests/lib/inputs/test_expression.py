@@ -51,6 +51,7 @@ POSITIONS = [
     "np.tri(6) @ x",
     "np.matmul(np.tri(6), x)",
     "np.linspace(0, 1, 6)",
+    "np.interp(fp=k, xp=np.sort(x), x=x + np.arange(6))",
 ]
 
 
@@ -114,6 +115,7 @@ def test_transforms_do_not_hide_the_order_of_the_rows(expression):
         ("x > 2 and not g == 'a'", [0, 0, 1, 0, 1, 1]),
         ("g not in ('a', 'b')", [0, 0, 1, 0, 0, 1]),
         ("k == '8'", [0, 0, 0, 1, 0, 1]),
+        ("np.isin(sqrt(x - 2), [1])", [1, 0, 0, 0, 0, 0]),
         ("k ** -1", 1 / DATA["k"]),
         ("k ** 30", DATA["k"] ** 30.0),
         ("np.square(k * 10**9)", DATA["k"] ** 2 * 1e18),
