@@ -27,14 +27,14 @@ jobs:
     steps:
       - name: Install git, so that the checkout is a clone
         run: apt-get update -qq && apt-get install -qq --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Test
         run: .ci/run
       - name: Build the site and its PDFs
         run: .venv/bin/glmbook pdf
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/site
 
@@ -50,4 +50,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
