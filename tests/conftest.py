@@ -1,4 +1,7 @@
-"""What all the tests share: the built books, a browser, and strict settings for nbval."""
+"""What all the tests share: the built books and a browser.
+
+The fixtures import what they need themselves, so that the tests of `lib` run without Playwright or Sphinx.
+"""
 
 import os
 import shutil
@@ -6,12 +9,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
-
-from glmbook.notebook.book import BOOK
-from glmbook.publish.site import build
 
 FIXTURE_BOOK = Path(__file__).parent / "publish" / "fixture_book"
+
+
+def pytest_itemcollected(item):
+    if "browser" in getattr(item, "fixturenames", ()):
+        item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +33,8 @@ def require():
 
 @pytest.fixture(scope="session")
 def browser(require):
+    from playwright.sync_api import sync_playwright
+
     chromium = require("chromium", "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
@@ -47,11 +53,37 @@ def pdf_pages(require):
 
 
 @pytest.fixture(scope="session")
-def site():
-    """The real book in both editions. Its folder is kept, so that a later run rebuilds only what changed."""
-    out = BOOK / "_build" / "tested-site"
-    build(out)
-    return out
+def run_folder(request, tmp_path_factory):
+    """A temporary folder that all the workers of this run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if hasattr(request.config, "workerinput") else own
+
+
+@pytest.fixture(scope="session")
+def build_once(run_folder):
+    """build_once(out, book) builds a site in the first worker that asks, while any other waits."""
+    from filelock import FileLock
+
+    from glmbook.publish.site import build
+
+    def built(out, book):
+        done = run_folder / f"{out.name}.done"
+        with FileLock(done.with_suffix(".lock")):
+            if not done.exists():
+                build(out, book=book)
+                done.touch()
+        return out
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def site(build_once):
+    """The real book in both editions, where `make book` puts it, so that neither repeats the other's work."""
+    from glmbook.notebook.book import BOOK
+    from glmbook.publish.site import SITE
+
+    return build_once(BOOK / SITE, BOOK)
 
 
 @pytest.fixture(scope="session")
@@ -61,8 +93,6 @@ def fixture_book():
 
 
 @pytest.fixture(scope="session")
-def fixture_site(tmp_path_factory):
+def fixture_site(build_once, run_folder):
     """The tiny book in both editions."""
-    out = tmp_path_factory.mktemp("site")
-    build(out, book=FIXTURE_BOOK)
-    return out
+    return build_once(run_folder / "fixture_site", FIXTURE_BOOK)

@@ -37,7 +37,8 @@ def write_page(tmp_path, monkeypatch):
 def python_in_copy(write_page, tmp_path):
     """Copies the code and data to tmp_path, and gives a function that runs Python on that copy."""
     for folder in ("lib", "glmbook", "data"):
-        shutil.copytree(BOOK / folder, tmp_path / folder)
+        # Another worker may be writing bytecode at this moment.
+        shutil.copytree(BOOK / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("conftest.py", "pyproject.toml", "_config.yml", "chapters/lecture_slides.csv"):
         shutil.copy(BOOK / file, tmp_path / file)
 
