@@ -46,7 +46,7 @@ class Block(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         self.assert_has_content()
         kind = self.name.removeprefix("prf:")
-        node = block(kind=kind, numbered=kind in ("definition", "theorem", "example"))
+        node = block(kind=kind)
         node += heading("", "", *self.title(), word=block_word(kind, self.config.language))
         node += self.body()
         self.set_source_info(node)

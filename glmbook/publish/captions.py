@@ -10,10 +10,10 @@ from sphinx.transforms import SphinxTransform
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 
+from glmbook.notebook.exercises.counting import CAPTION_KINDS
 from glmbook.publish.blocks import block_word
 from glmbook.publish.nodes import captioned, heading, latex
 
-KINDS = {"fig": "figure", "tab": "table"}
 PICTURES = {"image/svg+xml", "image/png", "image/jpeg", "application/pdf"}
 
 # How the LaTeX of a table, a report or a warning begins.
@@ -32,11 +32,11 @@ class Caption(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         self.assert_has_content()
         label = self.options["name"] = self.arguments[0]
-        kind = KINDS.get(label.partition("-")[0])
+        kind = CAPTION_KINDS.get(label.partition("-")[0])
         if kind is None:
             raise self.error(f"The label {label!r} must start with fig- or tab-.")
         text, _ = self.parse_inline("\n".join(self.content).strip(), lineno=self.lineno)
-        node = captioned(kind=kind, numbered=True, alt=self.options.get("alt", ""))
+        node = captioned(kind=kind, alt=self.options.get("alt", ""))
         node += heading("", "", *text, word=block_word(kind, self.config.language))
         self.set_source_info(node)
         self.add_name(node)

@@ -1,9 +1,9 @@
 """The faults that `glmbook check` finds in a book's pages."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -11,6 +11,8 @@ from nbformat import NotebookNode
 from glmbook.notebook.book import BOOK, LANGUAGES, BookError, all_pages, glossary
 from glmbook.notebook.cells import is_exercise_code, lacks_outputs, read_notebook, tags
 from glmbook.notebook.exercises.chapter import is_exercise
+from glmbook.notebook.exercises.myst import Span, outline
+from glmbook.notebook.exercises.targets import kind_of
 from glmbook.notebook.placeholders import fill
 from glmbook.notebook.translation import catalogue, conflicts
 from glmbook.publish import markup
@@ -25,12 +27,12 @@ Faults = Iterator[tuple[int, str]]  # a cell's index, and what is wrong with it
 
 def faults(pages: Sequence[Path], book: Path = BOOK) -> list[str]:
     """What is wrong with these pages, judged by their text and their stored outputs."""
-    owners = _label_owners(book)
+    owners = _label_owners({label for text in _texts(pages) for label in markup.labels(text)}, book)
     found = [
         f"{message!r} has several translations: {texts}" for (_, message), texts in conflicts("da").items()
     ]
     for page in pages:
-        notebook = read_notebook(page)
+        notebook = _notebook(page)
         cells = notebook.cells
         in_cells = [*_pairs(cells), *_names(cells, owners, book), *_messages(cells), *_captions(cells)]
         if lacks_outputs(cells):
@@ -41,7 +43,7 @@ def faults(pages: Sequence[Path], book: Path = BOOK) -> list[str]:
             except BookError as error:
                 found.append(str(error))
             if any(map(is_exercise, cells)):
-                found += [f"{page.stem}: {problem}" for problem in problems(page)]
+                found += [f"{page.stem}: {problem}" for problem in problems(page, cells)]
         found += [
             f"{cell_name(page.stem, index, cells[index])}: {fault}" for index, fault in sorted(in_cells)
         ]
@@ -50,23 +52,37 @@ def faults(pages: Sequence[Path], book: Path = BOOK) -> list[str]:
 
 def unknown_labels(pages: Sequence[Path], book: Path = BOOK) -> list[str]:
     """The labels that these pages refer to and no page defines. They stop a build of the whole book."""
-    cells = (cell for page in pages for _, cell in _markdown(read_notebook(page).cells))
-    used = (pair for cell in cells for pair in markup.references(cell.source))
-    return sorted(
-        {target for role, target in used if role in ("num", "eq", "ref")} - set(_label_owners(book))
-    )
+    used = (pair for text in _texts(pages) for pair in markup.references(text))
+    wanted = {target for role, target in used if role in ("num", "eq", "ref")}
+    return sorted(wanted - set(_label_owners(wanted, book)))
+
+
+def _notebook(page: Path) -> NotebookNode:
+    """The checks read a page several times, and change nothing in it."""
+    return _read_once(page, page.read_bytes())
+
+
+@lru_cache
+def _read_once(page: Path, content: bytes) -> NotebookNode:
+    return read_notebook(page)
+
+
+def _texts(pages: Sequence[Path]) -> Iterator[str]:
+    return (cell.source for page in pages for _, cell in _markdown(_notebook(page).cells))
 
 
 def _markdown(cells: Cells) -> Iterator[tuple[int, NotebookNode]]:
     return ((index, cell) for index, cell in enumerate(cells) if cell.cell_type == "markdown")
 
 
-def _label_owners(book: Path) -> dict[str, list[str]]:
+def _label_owners(labels: set[str], book: Path) -> dict[str, list[str]]:
+    """Where these labels are defined. Only the cells that mention one are parsed."""
     owners = defaultdict(list)
     for page in all_pages(book):
-        for index, cell in _markdown(read_notebook(page).cells):
-            for label in markup.labels(cell.source) if "en" in tags(cell) else ():
-                owners[label].append(f"{page.stem} cell {index + 1}")
+        for index, cell in _markdown(_notebook(page).cells):
+            if "en" in tags(cell) and any(map(cell.source.__contains__, labels)):
+                for label in markup.labels(cell.source):
+                    owners[label].append(f"{page.stem} cell {index + 1}")
     return dict(owners)
 
 
@@ -134,16 +150,22 @@ def _values(notebook: NotebookNode, page: str) -> Faults:
             yield index, str(error)
 
 
+def _figure_captions(text: str) -> list[Span]:
+    return [
+        span for span in outline(text, "directive") if kind_of(span) == "figure" and span.name == "caption"
+    ]
+
+
 def _captions(cells: Cells) -> Faults:
     for index, cell in _markdown(cells):
-        for label, options in re.findall(r"\{caption\}[ \t]+(fig-\S+)[ \t]*\n((?::\w+:.*\n)*)", cell.source):
-            if not re.search(r"^:alt:[ \t]*\S", options, re.MULTILINE):
-                yield index, f"{label} has no alt text"
+        for caption in _figure_captions(cell.source):
+            if not caption.options.get("alt"):
+                yield index, f"{caption.label} has no alt text"
     for index, cell in enumerate(cells):
         if "remove-cell" in tags(cell) or is_exercise_code(cell):
             continue
         texts = (output.get("data", {}).get("text/plain", "") for output in cell.get("outputs", []))
         figures = sum(text.startswith(("<Figure", "<Slider")) for text in texts)
         after = next((later.source for later in cells[index + 1 :] if "remove-cell" not in tags(later)), "")
-        if figures > after.count("{caption} fig-"):
+        if figures and figures > len(_figure_captions(after)):
             yield index, "shows a figure that has no caption"

@@ -7,7 +7,7 @@ from sphinx.writers.latex import LaTeXTranslator
 
 
 class block(nodes.General, nodes.Element):
-    """A theorem, a pitfall or the like. It has a `kind`, and `number` if it is `numbered`."""
+    """A theorem, a pitfall or the like. It has a `kind`, and `number` if that kind is numbered."""
 
 
 class captioned(block):

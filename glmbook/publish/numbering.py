@@ -3,8 +3,6 @@
 Sphinx counts its way through the whole book, so a chapter built alone would be chapter 1.
 """
 
-from collections import Counter
-
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -12,9 +10,8 @@ from sphinx.environment.collectors.toctree import TocTreeCollector
 from sphinx_external_toc.collectors import disable_builtin_toctree_collector
 
 from glmbook.notebook.book import chapter_number
+from glmbook.notebook.exercises.counting import NUMBERED, Counting, Number, dotted
 from glmbook.publish.nodes import block
-
-Number = tuple[int, ...]
 
 
 class Numbering(TocTreeCollector):
@@ -23,32 +20,32 @@ class Numbering(TocTreeCollector):
     def process_doc(self, app: Sphinx, doctree: nodes.document) -> None:
         super().process_doc(app, doctree)
         env = app.env
-        chapter = chapter_number(env.docname)
-        prefix = () if chapter is None else (chapter,)
-        env.toc_secnumbers[env.docname] = _section_numbers(doctree, prefix) if prefix else {}
-        env.toc_fignumbers[env.docname] = _block_numbers(env, doctree, prefix)
+        counting = Counting(chapter_number(env.docname))
+        env.toc_secnumbers[env.docname] = _section_numbers(doctree, counting)
+        env.toc_fignumbers[env.docname] = _block_numbers(env, doctree, counting)
 
     def get_updated_docs(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         return []
 
 
-def _section_numbers(doctree: nodes.document, chapter: Number) -> dict[str, Number]:
-    numbers = {"": chapter}
+def _section_numbers(doctree: nodes.document, counting: Counting) -> dict[str, Number]:
+    numbers = {"": counting.section(1)}
 
-    def walk(section: nodes.section, number: Number) -> None:
-        numbers.update({f"#{anchor}": number for anchor in section["ids"]})
-        subsections = [child for child in section.children if isinstance(child, nodes.section)]
-        for count, subsection in enumerate(subsections, start=1):
-            walk(subsection, (*number, count))
+    def walk(parent: nodes.Element, depth: int) -> None:
+        for section in parent.children:
+            if isinstance(section, nodes.section):
+                numbers.update(
+                    dict.fromkeys([f"#{name}" for name in section["ids"]], counting.section(depth))
+                )
+                walk(section, depth + 1)
 
-    if top := doctree.next_node(nodes.section):
-        walk(top, chapter)
-    return numbers
+    walk(doctree, 1)
+    return numbers if numbers[""] else {}
 
 
 def _kind(env: BuildEnvironment, node: nodes.Element) -> str | None:
     if isinstance(node, block):
-        return str(node["kind"]) if node["numbered"] else None
+        return str(node["kind"]) if node["kind"] in NUMBERED else None
     if (
         isinstance(node, nodes.section)
         or not node["ids"]
@@ -62,27 +59,16 @@ def _kind(env: BuildEnvironment, node: nodes.Element) -> str | None:
 
 
 def _block_numbers(
-    env: BuildEnvironment, doctree: nodes.document, chapter: Number
+    env: BuildEnvironment, doctree: nodes.document, counting: Counting
 ) -> dict[str, dict[str, Number]]:
-    counts: Counter[str] = Counter()
     numbers: dict[str, dict[str, Number]] = {}
     for node in doctree.findall(nodes.Element):
         if kind := _kind(env, node):
-            counts[kind] += 1
-            number = (*chapter, counts[kind])
+            number = counting.block(kind)
             numbers.setdefault(kind, {}).update(dict.fromkeys(node["ids"], number))
             if not isinstance(node, nodes.math_block):
                 node["number"] = dotted(number)
     return numbers
-
-
-def dotted(number: Number) -> str:
-    """A number as it is printed.
-
-    >>> dotted((7, 2))
-    '7.2'
-    """
-    return ".".join(map(str, number))
 
 
 def number_of(env: BuildEnvironment, docname: str, anchor: str) -> str | None:

@@ -99,7 +99,7 @@ def test_notebooks_hold_no_myst_and_no_solution(student, page, lang):
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_notebooks_have_the_sites_numbers_and_values(site, student, lang):
-    targets, compared = Targets(BOOK, lang).by_label, 0
+    targets, compared = Targets(BOOK, lang), 0
     for page in CHAPTERS:
         written, offered = (folder / page.name for folder in (student / lang, site / lang / "notebooks"))
         assert written.read_text(encoding="utf-8") == offered.read_text(encoding="utf-8")

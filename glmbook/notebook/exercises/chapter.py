@@ -1,6 +1,5 @@
 """A chapter's exercises, read from its notebook."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,16 +9,19 @@ from nbformat import NotebookNode
 from glmbook.notebook.cells import records, tags
 from glmbook.notebook.exercises.authoring import ANSWER_MIME
 from glmbook.notebook.exercises.marking import Expected
-from glmbook.notebook.exercises.myst import Directive, blocks
+from glmbook.notebook.exercises.myst import Span, blocks, outline
 from glmbook.notebook.exercises.questions import ExerciseError, Question, read_question
 from glmbook.notebook.values import VALUES_MIME
 
-_OPENS_EXERCISE = re.compile(r"^[:`]{3,}\s*\{exercise\}", re.MULTILINE)
+
+def _opening(cell: NotebookNode) -> Span | None:
+    found = outline(cell.source, "directive") if "{exercise}" in cell.source else []
+    return next((span for span in found if span.name == "exercise"), None)
 
 
 def is_exercise(cell: NotebookNode) -> bool:
     """Whether a cell holds the text of an exercise."""
-    return cell.cell_type == "markdown" and bool(_OPENS_EXERCISE.search(cell.source))
+    return cell.cell_type == "markdown" and bool(_opening(cell))
 
 
 def glued(cells: Iterable[NotebookNode]) -> dict[str, Any]:
@@ -77,24 +79,22 @@ def exercises(cells: Sequence[NotebookNode], lang: str, label: str = "") -> list
 
 
 def _read(cells: Sequence[NotebookNode], index: int) -> Exercise:
-    source = cells[index].source
-    start = next(_OPENS_EXERCISE.finditer(source)).start()
-    opening, *rest = blocks(source[start:])
-    assert isinstance(opening, Directive)
-    label = opening.options.get("label", "")
+    source, opening = cells[index].source, _opening(cells[index])
+    assert opening
+    label, rest = opening.label, list(blocks(source, opening.end))
     if not label.startswith("ex-") or opening.options.get("level") not in ("1", "2", "3"):
-        raise ExerciseError(f"exercise {opening.argument!r} needs a :label: ex-… and a :level: 1, 2 or 3")
-    kinds = [block.name if isinstance(block, Directive) else "" for block in rest]
+        raise ExerciseError(f"exercise {opening.target!r} needs a :label: ex-… and a :level: 1, 2 or 3")
+    kinds = [block.name if isinstance(block, Span) else "" for block in rest]
     if kinds[-2:] != ["hint", "solution"] or not set(kinds[:-2]) <= {"", "answer", "choice"}:
         raise ExerciseError(
             f"{label}: the cell must hold one {{exercise}}, any {{answer}} and {{choice}} blocks, and end "
             "with a {hint} and a {solution}; a block that holds another needs more colons"
         )
-    hint, solution = (block.body for block in rest[-2:] if isinstance(block, Directive))
+    hint, solution = (block.text for block in rest[-2:] if isinstance(block, Span))
     if not (hint and solution):
         raise ExerciseError(f"{label}: the hint or the solution is empty")
     try:
-        parts = [b if isinstance(b, str) else read_question(b.name, b.argument, b.body) for b in rest[:-2]]
+        parts = [b if isinstance(b, str) else read_question(b.name, b.target, b.text) for b in rest[:-2]]
     except ExerciseError as error:
         raise ExerciseError(f"{label}: {error}") from None
     names = [part.name for part in parts if not isinstance(part, str)]
@@ -102,10 +102,10 @@ def _read(cells: Sequence[NotebookNode], index: int) -> Exercise:
         raise ExerciseError(f"{label}: two questions have the same name")
     return Exercise(
         label=label,
-        title=opening.argument,
+        title=opening.target,
         level=int(opening.options["level"]),
-        lead_in=source[:start].strip(),
-        parts=[opening.body, *parts],
+        lead_in=source[: opening.start].strip(),
+        parts=[opening.text, *parts],
         hint=hint,
         solution=solution,
         imports=next((cell.source for cell in cells if cell.cell_type == "code"), ""),

@@ -1,7 +1,5 @@
-"""The number and title behind each label, counted from the stored notebooks as the site counts them."""
+"""The number and title behind each label, from the stored notebooks."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +7,8 @@ from typing import NamedTuple
 
 from glmbook.notebook.book import all_pages, chapter_number
 from glmbook.notebook.cells import stored_cells, tags
-from glmbook.notebook.exercises.myst import Directive, blocks
-
-NUMBERED = {"prf:definition", "prf:theorem", "prf:example", "exercise"}
-CODE_FENCE = r"^[ \t]*(?P<fence>`{3,})[^`\n]*\n(?s:.*?)^[ \t]*(?P=fence)`*"
-DISPLAYED = r"\$\$(?P<formula>(?s:.+?))\$\$(?:[ \t]*\((?P<equation>[\w:-]+)\)[ \t]*$)?"
-HEADING = r"(?:^\((?P<anchor>[\w:-]+)\)=\s*)?^(?P<depth>#{1,6}) +(?P<title>.+)"
-_MARKS = re.compile("|".join([CODE_FENCE, DISPLAYED, HEADING]), re.MULTILINE)
+from glmbook.notebook.exercises.counting import CAPTION_KINDS, NUMBERED, Counting, dotted
+from glmbook.notebook.exercises.myst import Span, outline
 
 
 class Target(NamedTuple):
@@ -25,64 +18,47 @@ class Target(NamedTuple):
     title: str
 
 
-class Counting:
-    """Hands out the numbers of one page in reading order."""
-
-    def __init__(self, chapter: int | None) -> None:
-        self._prefix = [chapter] if chapter else []
-        self._sections: list[int] = []
-        self._counts: Counter[str] = Counter()
-
-    def section(self, depth: int) -> str:
-        """The number of the next heading with this many hashes; front and back matter have none."""
-        self._sections = [*self._sections, *[0] * depth][: depth - 1]
-        if self._sections:
-            self._sections[-1] += 1
-        return ".".join(map(str, self._prefix + self._sections)) if self._prefix else ""
-
-    def block(self, kind: str) -> str:
-        """The number of the next equation, figure, theorem and so on."""
-        self._counts[kind] += 1
-        return ".".join(map(str, [*self._prefix, self._counts[kind]]))
-
-    def directive(self, block: Directive) -> str:
-        """The number of a directive, if its kind is numbered."""
-        if block.name == "caption":
-            return self.block(block.argument.partition("-")[0])
-        return self.block(block.name) if block.name in NUMBERED else ""
+def kind_of(directive: Span) -> str:
+    """The kind of block that a directive makes, such as "theorem" or "figure"."""
+    if directive.name == "caption":
+        return CAPTION_KINDS.get(directive.target.partition("-")[0], "")
+    return directive.name.removeprefix("prf:")
 
 
-def _targets(text: str, counting: Counting) -> Iterator[tuple[str, Target]]:
-    for block in blocks(text):
-        if isinstance(block, Directive):
-            label = block.argument if block.name == "caption" else block.options.get("label", "")
-            yield label, Target(counting.directive(block), block.argument)
-            yield from _targets(block.body, counting)
-            continue
-        for mark in _MARKS.finditer(block):
-            if mark["equation"]:
-                yield mark["equation"], Target(counting.block("equation"), "")
-            elif mark["depth"]:
-                yield mark["anchor"] or "", Target(counting.section(len(mark["depth"])), mark["title"])
+def next_number(span: Span, counting: Counting) -> str:
+    """Count a construct and give its number, if it is of a numbered kind."""
+    if span.kind == "heading":
+        return dotted(counting.section(len(span.name)))
+    if span.kind == "display" and span.label:
+        return dotted(counting.block("equation"))
+    numbered = span.kind == "directive" and kind_of(span) in NUMBERED
+    return dotted(counting.block(kind_of(span))) if numbered else ""
 
 
 class Targets:
-    """The labels of a book's edition. The book is read when the first one is asked for."""
+    """The labels of a book's edition. Only the pages that mention a label are parsed to find it."""
 
     def __init__(self, book: Path, lang: str) -> None:
         self.book, self.lang = book, lang
+        self._found: dict[str, Target] = {}
 
     @cached_property
-    def by_label(self) -> dict[str, Target]:
-        """Every labelled heading, block and equation."""
-        found: dict[str, Target] = {}
-        for page in all_pages(self.book):
-            counting = Counting(chapter_number(page))
-            for cell in stored_cells(page):
-                if self.lang in tags(cell) and "slide" not in tags(cell):
-                    found.update(_targets(cell.source, counting))
-        found.pop("", None)
-        return found
+    def _unparsed(self) -> dict[Path, str]:
+        return {page: page.read_text(encoding="utf-8") for page in all_pages(self.book)}
+
+    def _targets(self, page: Path) -> Iterator[tuple[str, Target]]:
+        counting, anchor = Counting(chapter_number(page)), ""
+        for cell in stored_cells(page):
+            for span in outline(cell.source) if self.lang in tags(cell) and "slide" not in tags(cell) else ():
+                title = {"heading": span.text, "directive": span.target}.get(span.kind, "")
+                label = anchor if span.kind == "heading" else span.label
+                anchor = span.label if span.kind == "anchor" else ""
+                if span.kind != "anchor":
+                    yield label, Target(next_number(span, counting), title)
 
     def __getitem__(self, label: str) -> Target:
-        return self.by_label.get(label, Target("?", label))
+        for page, text in list(self._unparsed.items()):
+            if label not in self._found and label in text:
+                self._found.update(self._targets(page))
+                del self._unparsed[page]
+        return self._found.get(label, Target("?", label))

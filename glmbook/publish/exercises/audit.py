@@ -18,9 +18,9 @@ SEEDS = (1, 2)
 _SETS_CHECK = re.compile(r"^(def check\(|(\w+, )*check(, \w+)* = )", re.MULTILINE)
 
 
-def problems(path: Path) -> list[str]:
+def problems(path: Path, cells: Sequence[NotebookNode] = ()) -> list[str]:
     """What is wrong with the exercises of a chapter. Runs every solution, alone and in this process."""
-    cells = stored_cells(path)
+    cells = cells or stored_cells(path)
     try:
         danish, english = exercises(cells, "da"), exercises(cells, "en")
     except ExerciseError as error:
@@ -68,7 +68,7 @@ def _text_problems(da: Exercise, en: Exercise) -> Iterator[str]:
 
 def _code_problems(exercise: Exercise) -> Iterator[str]:
     try:
-        answers = run(exercise).answers
+        answers = (original := run(exercise)).answers
     except Exception as error:
         yield f"the solution does not run alone: {type(error).__name__}: {error}"
         return
@@ -89,7 +89,7 @@ def _code_problems(exercise: Exercise) -> Iterator[str]:
     if "fresh" in exercise.code("given"):
         try:
             for seed in SEEDS:
-                draw(exercise, seed)
+                draw(exercise, seed, original)
         except ExerciseError as error:
             yield str(error).removeprefix(f"{exercise.label}: ")
 

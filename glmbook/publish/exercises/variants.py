@@ -10,13 +10,13 @@ from glmbook.notebook.exercises.running import Run, run
 ATTEMPTS = 40
 
 
-def draw(exercise: Exercise, seed: int) -> Run:
+def draw(exercise: Exercise, seed: int, original: Run | None = None) -> Run:
     """The first sound draw for this seed. It depends on neither the language nor the other exercises.
 
     A draw is unsound when the solution raises (as it does for a value that is not finite, or a mistake
     too near the answer), warns where the chapter's numbers do not, or repeats the chapter's numbers.
     """
-    original = run(exercise)
+    original = original or run(exercise)
     generator = random.Random(f"{seed} {exercise.label}")
 
     def pick(name: str, candidates: list[Any]) -> Any:

@@ -5,6 +5,7 @@ from sphinx import addnodes
 from sphinx.builders.latex import LaTeXBuilder
 
 from glmbook.notebook.book import chapter_number
+from glmbook.notebook.exercises.counting import Counting, dotted
 from glmbook.notebook.rendering import escape_latex
 from glmbook.notebook.translation import translate
 from glmbook.publish.nodes import block, captioned, fold, heading, latex
@@ -69,9 +70,10 @@ def _answers_to_quick_checks(page: nodes.Element, docname: str, lang: str) -> li
     """Take the answers out of sight, to the end of the chapter, and number the questions."""
     answers: list[nodes.Node] = []
     checks = [node for node in page.findall(block) if node["kind"] == "quickcheck"]
-    for count, check in enumerate(checks, start=1):
-        check["number"] = ".".join(str(part) for part in (chapter_number(docname), count) if part)
-        label = f"answer:{docname}:{count}"
+    counting = Counting(chapter_number(docname))
+    for check in checks:
+        check["number"] = dotted(number := counting.block("quickcheck"))
+        label = f"answer:{docname}:{number[-1]}"
         pointer = translate("Answer on page {page}", lang).format(page=rf"\pageref*{{{label}}}")
         if not chapter_number(docname):  # The Roman "page xx" would look like a placeholder.
             pointer = translate("Answer at the end of the chapter", lang)

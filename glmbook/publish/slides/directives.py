@@ -1,6 +1,5 @@
 """The `slide`, `show` and `notes` directives, and the step that lifts slides off the chapter page."""
 
-import re
 from typing import Any, ClassVar
 
 from docutils import nodes
@@ -13,10 +12,10 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import OptionSpec
 
 from glmbook.notebook.cells import tags
+from glmbook.notebook.exercises.myst import outline
 
 logger = logging.getLogger(__name__)
 
-HEADING = re.compile(r"\s*#+ +(?P<title>.+)")
 # Longer than any fence that a slide's own directives use.
 FENCE = ":" * 12
 
@@ -38,15 +37,15 @@ def wrap_slide_cells(app: Sphinx, docname: str, notebook: NotebookNode) -> None:
     for cell in notebook.cells:
         if cell.cell_type != "markdown" or "slide" not in tags(cell):
             continue
-        heading = HEADING.match(cell.source)
-        if heading is None:
+        heading = next(iter(outline(cell.source)), None)
+        if heading is None or heading.kind != "heading":
             logger.warning("a slide must begin with '## Title': %r", cell.source[:60], location=docname)
             cell.source = ""
             continue
         mirrors = " ".join(cell.metadata.get("lecture_slides", []))
         option = f":mirrors: {mirrors}\n" if mirrors else ""
-        body = cell.source[heading.end() :]
-        cell.source = f"{FENCE}{{slide}} {heading['title']}\n{option}\n{body}\n{FENCE}"
+        body = cell.source[heading.end - 1 :]
+        cell.source = f"{FENCE}{{slide}} {heading.text}\n{option}\n{body}\n{FENCE}"
 
 
 class SlideDirective(SphinxDirective):

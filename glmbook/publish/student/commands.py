@@ -9,6 +9,7 @@ from pathlib import Path
 from glmbook.notebook.book import LANGUAGES, BookError, all_pages, chapter_number
 from glmbook.notebook.cells import as_json, stored_cells
 from glmbook.notebook.exercises.chapter import exercises
+from glmbook.notebook.exercises.counting import Counting, dotted
 from glmbook.notebook.exercises.targets import Targets
 from glmbook.publish.commands import Action, add_book
 from glmbook.publish.files import create_together
@@ -71,7 +72,8 @@ def _in_chapters(text: str, chapters: dict[int, Path]) -> Iterator[int]:
 
 
 def _labels(chapter: int, page: Path, lang: str) -> dict[str, str]:
-    return {f"{chapter}.{n}": one.label for n, one in enumerate(exercises(stored_cells(page), lang), start=1)}
+    counting = Counting(chapter)
+    return {dotted(counting.block("exercise")): one.label for one in exercises(stored_cells(page), lang)}
 
 
 def _chosen(options: Namespace) -> list[tuple[Path, str, str]]:

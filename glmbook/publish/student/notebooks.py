@@ -10,6 +10,7 @@ from nbformat import NotebookNode, from_dict
 from glmbook.notebook.book import chapter_number
 from glmbook.notebook.cells import is_exercise_code, stored_cells, tags
 from glmbook.notebook.exercises.chapter import Exercise, exercises, recorded
+from glmbook.notebook.exercises.counting import dotted
 from glmbook.notebook.exercises.feedback import cells_in
 from glmbook.notebook.exercises.questions import ChoiceQuestion
 from glmbook.notebook.exercises.sources import call_of, rewritten, with_numbers, without_glue
@@ -119,7 +120,7 @@ def student_notebook(edition: NotebookNode, page: str, targets: Targets) -> Note
             result.append(text_cell(prose.markdown(exercise.lead_in)))
             if exercise is next(iter(by_cell.values())):
                 result.append(text_cell(f"*{instructions(lang)}*"))
-            result.append(text_cell(prose.exercise(exercise, prose.counting.block("exercise"))))
+            result.append(text_cell(prose.exercise(exercise, dotted(prose.counting.block("exercise")))))
             result += work_cells(exercise, english[exercise.label], {}, lang)
         elif cell.cell_type == "markdown":
             result.append(text_cell(prose.markdown(cell.source)))

@@ -1,20 +1,17 @@
 """A chapter's MyST as Markdown that plain JupyterLab shows well."""
 
-import re
 from textwrap import indent
 
 from glmbook.notebook.exercises import wording
 from glmbook.notebook.exercises.chapter import Exercise
-from glmbook.notebook.exercises.myst import Directive, blocks
+from glmbook.notebook.exercises.counting import Counting
+from glmbook.notebook.exercises.myst import Span, blocks, outline, rewritten
 from glmbook.notebook.exercises.plain import plain
 from glmbook.notebook.exercises.questions import ChoiceQuestion, Question
-from glmbook.notebook.exercises.targets import CODE_FENCE, Counting, Targets
+from glmbook.notebook.exercises.targets import Targets, kind_of, next_number
 from glmbook.notebook.rendering import render
 from glmbook.notebook.translation import translate
 from glmbook.publish.blocks import block_word
-
-_HEADING = re.compile(rf"{CODE_FENCE}|^(?P<depth>#{{1,6}}) +", re.MULTILINE)
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n(?!\$\$|[-*] |\d+\. |\||```|\s)")
 
 
 class Prose:
@@ -26,29 +23,30 @@ class Prose:
 
     def markdown(self, text: str) -> str:
         """The text without directives, roles or labels."""
-        parts = (self._block(b) if isinstance(b, Directive) else self._running(b) for b in blocks(text))
+        parts = (self._block(b) if isinstance(b, Span) else self._running(b) for b in blocks(text))
         return "\n\n".join(filter(None, parts))
 
     def _running(self, text: str) -> str:
-        def numbered(found: re.Match[str]) -> str:
-            number = self.counting.section(len(found["depth"])) if found["depth"] else ""
-            return f"{found[0]}{number} " if number else found[0]
+        def numbered(span: Span) -> str | None:
+            number = span.kind == "heading" and next_number(span, self.counting)
+            return text[span.start : span.end].replace("# ", f"# {number} ", 1) if number else None
 
-        return _HEADING.sub(numbered, plain(text, self.targets))
+        return plain(rewritten(text, numbered), self.targets)
 
-    def _block(self, block: Directive) -> str:
-        number, body = self.counting.directive(block), self.markdown(block.body)
-        title = plain(block.argument, self.targets)
-        if block.name == "caption":
-            word = block_word("figure" if title.startswith("fig-") else "table", self.lang)
-            return f"**{word} {number}.** {body}"
-        if block.name == "quickcheck":
-            question, *answer = _PARAGRAPH_BREAK.split(body, maxsplit=1)
-            body = f"{question}\n\n{self.folded(translate('Answer', self.lang), ''.join(answer))}"
+    def _block(self, block: Span) -> str:
+        number, title = next_number(block, self.counting), plain(block.target, self.targets)
+        starts = [span.start for span in outline(block.text, "paragraph") if span.depth == 0]
+        if block.name == "quickcheck" and len(starts) > 1:
+            question, answer = map(self.markdown, (block.text[: starts[1]], block.text[starts[1] :]))
+            body = f"{question}\n\n{self.folded(translate('Answer', self.lang), answer)}"
+        else:
+            body = self.markdown(block.text)
         try:
-            word = block_word(block.name.removeprefix("prf:"), self.lang)
+            word = block_word(kind_of(block), self.lang)
         except KeyError:
             word = ""
+        if block.name == "caption":
+            return f"**{word} {number}.** {body}"
         if block.name == "correction":
             number, title = title, ""
         head = ": ".join(filter(None, [f"{word} {number}".strip(), title]))
