@@ -1,111 +1,131 @@
-"""Turns columns of text from a file into numbers, without ever guessing what "1.242" means."""
+"""From columns of text to numbers and labels, without ever guessing what "1.242" means."""
 
 import re
+from string import ascii_lowercase
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-MISSING = ["", "na", "n/a", "nan", "null", "#n/a", "#i/t", "."]
-_SPACES = "[ \u00a0\u202f\u2009']"
+from lib.inputs.files.grid import QUOTED_NA, Body, Stored, letters
+from lib.inputs.files.numbers import Figures, is_number
+
+NO_LABEL = {"", "NA", "<NA>", "N/A", "n/a", "NaN", "nan", "#N/A", "#I/T", ".", "..", "...", "…", ":"}
+# Among labels these may be sodium or a null model. Stata and SAS have .a to .z.
+_NO_NUMBER = {mark.lower() for mark in (*NO_LABEL, QUOTED_NA, "null", *(f".{c}" for c in ascii_lowercase))}
+# Excel, LibreOffice and Google Sheets in any language, and a column too narrow for its number.
+SPREADSHEET_ERROR = re.compile(r"#[A-ZÆØÅ_/0]+[!?]|(?:Err|Fejl): ?\d{3}|#{3,}|#GETTING_DATA")
+UNCALCULATED = "#UNCALCULATED!"
 
 
-def _pattern(decimal: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{re.escape(thousands)}|{_SPACES})\d{{3}})+)"
-    mark = re.escape(decimal)
-    return rf"[-+−]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?(?:{_SPACES}?%)?"
+def is_gap(text: str) -> bool:
+    """Whether the text, among numbers, stands for a missing one."""
+    return text.lower() in _NO_NUMBER
 
 
-_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_CODE = re.compile(r"^(?:0\d+|[-+−]?\d{19,})$", re.MULTILINE)
-
-
-def is_number(text: str) -> bool:
-    return any(re.fullmatch(pattern, text) for pattern in _NUMBER.values())
-
-
-def typed_columns(cells: pd.DataFrame, decimal: str | None, comma_separated: bool) -> pd.DataFrame:
-    """`cells` is indexed by the file's lines. Cells that a workbook stores as numbers or dates are kept."""
-    texts = {name: _texts(cells[name]) for name in cells}
-    readings = {name: _readings(text) for name, text in texts.items()}
-    numeric = {name: reading for name, reading in readings.items() if _is_numeric(texts[name], reading)}
+def typed_columns(body: Body, decimal: str | None, na: str | None, comma_separated: bool) -> dict[str, Any]:
+    """Each column as numbers if all its cells are numbers or missing, and otherwise as labels."""
+    numeric = {name: found for name, cells in body.columns.items() if (found := _figures(cells))}
     # The marks that some cell can only be read with.
-    shown = {
-        mark
-        for reading in numeric.values()
-        for mark in _NUMBER
-        if (reading[mark] & ~reading.all(axis=1)).any()
-    }
-    table = {}
-    for name, text in texts.items():
-        stored = cells[name][~_is_text(cells[name])].dropna()
-        if name in numeric:
-            mark = _mark(name, text, numeric[name], decimal, shown, comma_separated)
-            parts = [part for part in (_numbers(text, mark), stored.infer_objects()) if len(part)]
-            column = pd.concat(parts) if parts else pd.Series(dtype=float)
-        else:
-            column = pd.concat([text, stored.astype("str")])
-        table[name] = column.reindex(cells.index)
-    return pd.DataFrame(table).reset_index(drop=True)
+    shown = {mark for _, figures in numeric.values() for mark in ".," if set(figures.misfits) - {mark}}
+    table: dict[str, Any] = {}
+    for name, cells in body.columns.items():
+        if name not in numeric:
+            table[name] = _labels(body, name, na)
+            continue
+        rows, figures = numeric[name]
+        numbers = figures.read(_mark(body, name, figures, decimal, shown, comma_separated))
+        table[name] = numbers if len(rows) == len(cells) else _with_the_rest(body, name, rows, numbers)
+    return table
 
 
-def _is_text(column: pd.Series) -> pd.Series:
-    return (
-        column.map(lambda cell: isinstance(cell, str)).astype(bool)
-        if column.dtype == object
-        else column.notna()
-    )
+def _figures(cells: tuple[str, ...]) -> tuple[range | list[int], Figures] | None:
+    """The rows and cells with numbers in text, if the column has nothing else but gaps and stored values."""
+    if not all(type(cell) is Stored or is_gap(cell) or is_number(cell) for cell in cells[:1]):
+        return None
+    stored = Stored in set(map(type, cells))
+    if not stored and "" not in cells and (figures := Figures(cells)).are_numbers():
+        return range(len(cells)), figures
+    rows = [row for row, cell in enumerate(cells) if type(cell) is str and cell.lower() not in _NO_NUMBER]
+    figures = Figures([cells[row] for row in rows])
+    return (rows, figures) if figures.are_numbers() and (rows or stored or set(cells) <= NO_LABEL) else None
 
 
-def _texts(column: pd.Series) -> pd.Series:
-    """The cells that hold text, trimmed; those that mean "missing" are left out."""
-    text = column[_is_text(column)].astype("str").str.strip()
-    return text[~text.str.lower().isin(MISSING)]
-
-
-def _readings(text: pd.Series) -> pd.DataFrame:
-    """For each decimal mark, the cells that are numbers with it."""
-    return pd.DataFrame({mark: text.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}, dtype=bool)
-
-
-def _is_numeric(text: pd.Series, reading: pd.DataFrame) -> bool:
-    """Codes with leading zeros, or too long for a number, stay text; so does a column with any other word in it."""
-    return bool(reading.any(axis=1).all() and not _CODE.search("\n".join(text.tolist())))
+def _with_the_rest(body: Body, name: str, rows: range | list[int], numbers: Any) -> Any:
+    """The numbers in their rows, among the gaps and what a workbook stores."""
+    cells = body.columns[name]
+    if Stored not in set(map(type, cells)):
+        column = np.full(len(cells), np.nan)
+        column[rows] = numbers
+        return column
+    stored = pd.Series({row: cell.value for row, cell in enumerate(cells) if isinstance(cell, Stored)})
+    if stored.dtype == float and (merged := stored.abs().between(2**53, 1e20) & stored.duplicated()).any():
+        raise ValueError(
+            f"The number on {body.cell(name, stored.index[merged][0])}, has more digits than a workbook keeps, so "
+            "different labels may have become one. Format the column as text and enter them again."
+        )
+    return (pd.concat([pd.Series(numbers, rows), stored]) if rows else stored).reindex(range(len(cells)))
 
 
 def _mark(
-    name: object,
-    text: pd.Series,
-    reading: pd.DataFrame,
-    decimal: str | None,
-    shown: set[str],
-    comma_separated: bool,
+    body: Body, name: str, figures: Figures, decimal: str | None, shown: set[str], comma_separated: bool
 ) -> str:
-    possible = [mark for mark in _NUMBER if reading[mark].all() and decimal in (None, mark)]
-    if not possible:
-        line, other = (text.index[int(reading[mark].argmin())] for mark in (decimal or ".", ","))
-        cause = f"decimal='{decimal}'" if decimal else f"'{text[other]}' in the same column"
+    def where(cell: str) -> str:
+        return f"'{cell}' on {body.cell(name, body.columns[name].index(cell))},"
+
+    possible = [mark for mark in decimal or ".," if mark not in figures.misfits]
+    if len(figures.misfits) == 2:
         raise ValueError(
-            f"'{text[line]}' on line {line}, column '{name}', does not go with {cause}. Use one decimal mark."
+            f"{where(figures.misfits['.'])} does not go with '{figures.misfits[',']}' in the same column. "
+            "Use one decimal mark."
         )
-    if len(possible) == 1 or (marked := text[text.str.contains("[.,]")]).empty:
+    if not possible:
+        (wrong,) = figures.misfits.values()
+        raise ValueError(
+            f"{where(wrong)} does not go with decimal='{decimal}'. Correct the cell or decimal=."
+        )
+    written = [mark for mark in ".," if mark in figures.text]
+    if len(possible) == 1 or not written:
         return possible[0]
     if len(shown) == 1:
         return next(iter(shown))
-    if comma_separated and not shown and not marked.str.contains(",").any():
-        return "."
+    if not shown and len(written) == 1 and (not body.has_thousands or (comma_separated and written == ["."])):
+        return written[0]
     raise ValueError(
-        f"'{marked.iloc[0]}' on line {marked.index[0]}, column '{name}', may be a decimal number or thousands. "
-        "Say which mark is the decimal one: decimal=',' or decimal='.'."
+        f"{where(next(cell for cell in figures.cells if written[0] in cell))} may be a decimal number or "
+        "thousands. Say which mark is the decimal one: decimal=',' or decimal='.'."
     )
 
 
-def _numbers(text: pd.Series, mark: str) -> pd.Series:
-    """Works on the column as one string, which is many times quicker than cell by cell."""
-    joined = plain = "\n".join(text.tolist())
-    for dropped in _SPACES.strip("[]") + "%" + ("," if mark == "." else "."):
-        plain = plain.replace(dropped, "")
-    plain = plain.replace(",", ".").replace("−", "-")
-    whole = not any(sign in plain for sign in ".eE")
-    numbers = pd.Series(
-        list(map(int if whole else float, plain.split())), text.index, "int64" if whole else float
-    )
-    return numbers / text.str.endswith("%").map({True: 100, False: 1}) if "%" in joined else numbers
+def _labels(body: Body, name: str, na: str | None) -> pd.Series:
+    cells = body.columns[name]
+    labels: dict[str, Any] = {
+        cell: np.nan if cell in NO_LABEL else str(cell) for cell in dict.fromkeys(cells)
+    }
+    _refuse_errors(body, name, [cell for cell in labels if cell not in NO_LABEL])
+    if "NA" in labels and na is None and not body.quotes_labels:
+        others = labels.keys() - NO_LABEL
+        if 2 * sum(bool(re.fullmatch("[A-Z]{2}", cell)) for cell in others) > len(others):
+            raise ValueError(
+                f"'NA' on {body.cell(name, cells.index('NA'))}, may be a code like '{min(others)}' or a missing "
+                "value. Say which: na='label' or na='missing'."
+            )
+    labels |= {"NA": "NA" if na == "label" else np.nan, QUOTED_NA: np.nan if na == "missing" else "NA"}
+    return pd.Series([labels[cell] for cell in cells])
+
+
+def _refuse_errors(body: Body, name: str, labels: list[str]) -> None:
+    """A spreadsheet's error is neither a label nor a missing value, and nor is a formula among numbers."""
+    formulas = all(re.match(r"=[^\"]", cell) or is_number(cell) for cell in labels)
+    for cell in labels:
+        if SPREADSHEET_ERROR.fullmatch(cell) or (formulas and re.match(r"=.*[A-Z(*/+]", cell)):
+            row = body.columns[name].index(cell)
+            place = f"Cell {letters(body.places[name])}{body.lines[row]} ({body.cell(name, row)})"
+            if cell == UNCALCULATED or cell.startswith("="):
+                raise ValueError(
+                    f"{place} holds a formula that has not been calculated. Open the file in a spreadsheet, "
+                    "recalculate and save it, or enter the value."
+                )
+            raise ValueError(
+                f"{place} holds the error {cell}. Correct it, or empty it if the value is missing."
+            )
