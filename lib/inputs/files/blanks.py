@@ -53,12 +53,23 @@ def aligned_cells(lines: list[str]) -> Callable[[str], Row] | None:
         if table[0][start:end].strip() and (both_used or start > before[1] + 1):
             starts.append(start)
 
+    if (
+        len(starts) > 1
+        and not all(line[: starts[1]].strip() for line in rows)
+        and not table[0][: starts[1]].strip()
+    ):
+        del starts[1]  # Row names would fill every row, so this is the first word of some labels.
+
     def cells(line: str) -> Row:
         line = unboxed(line).rstrip()
         if any(line[start - 1 : start].strip() for start in starts[1:]):
             return (line.strip(),)  # a title or a note, which runs across the columns
         return tuple(line[start:end].strip() for start, end in pairwise([*starts, None]))
 
-    parts = [cell.split() for row in rows for cell in cells(row)]
-    joins_numbers = any(len(part) > 1 and all(map(is_number, part[-2:])) for part in parts)
-    return None if joins_numbers or len(starts) < 2 else cells
+    return (
+        None if len(starts) < 2 or any(_joins_cells(cell) for row in rows for cell in cells(row)) else cells
+    )
+
+
+def _joins_cells(text: str) -> bool:
+    return "  " in text or (" " in text and all(map(is_number, text.split()[-2:])))

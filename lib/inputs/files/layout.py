@@ -91,6 +91,8 @@ class Layout:
             )
         header = found[0]
         for line in found[1:] if start else ():
+            if not self.words(rows[line]) and not self._holds_years(line):
+                continue  # an observation whose numbers are missing
             apart = self.grid.spaced and any(between not in rows for between in range(header, line))
             if apart or (rows[header][0] and filled(rows[line])[-1] > filled(rows[header])[-1]):
                 header = line
@@ -169,10 +171,14 @@ class Layout:
         years = list(filter(is_number, row))
         if not all(map(_YEAR.fullmatch, years)) or len(set(years)) < max(len(years), 2 if row[0] else 1):
             return False
-        below = (cell for later in range(line + 1, line + 4) for cell in self.grid.rows.get(later, ()))
-        return years in (sorted(years), sorted(years)[::-1]) and not all(
-            map(_YEAR.fullmatch, filter(is_number, below))
-        )
+        below = (self.grid.rows.get(later, ()) for later in range(line + 1, line + 4))
+        figures = [
+            cell
+            for later in below
+            for top, cell in zip(row, later, strict=False)
+            if top in years and is_number(cell)
+        ]
+        return years in (sorted(years), sorted(years)[::-1]) and not all(map(_YEAR.fullmatch, figures))
 
 
 def _is_value(cell: str) -> bool:

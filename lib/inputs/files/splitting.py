@@ -14,7 +14,7 @@ from lib.inputs.files.numbers import is_number
 # A tie goes to the first, and so against the comma, which may be a decimal mark.
 DELIMITERS = ("\t", ";", ",", "|")
 HEAD_LINES = 1000  # enough to get past a long description
-_RULE = re.compile(r"[\s|+:]*[-=_]{3}[-=_\s|+:]*")
+_RULE = re.compile(r"[\s|+:]*[-=_]{3}[-=_\s|+:]*|```\w*")
 
 
 def split(text: str, separator: str | None, name: str) -> Grid:
@@ -32,7 +32,7 @@ def split(text: str, separator: str | None, name: str) -> Grid:
         rows = {number: cells(line) for number, line in enumerate(io.StringIO(text, newline=None), start=1)}
     else:
         rows = _delimited(text, separator, name)
-    if any(rule in text for rule in ("---", "===", "___")):
+    if any(rule in text for rule in ("---", "===", "___", "```")):
         rows = {number: row for number, row in rows.items() if not _RULE.fullmatch("".join(row))}
     return Grid(name, {number: row for number, row in rows.items() if any(row)}, separator, head)
 
@@ -104,8 +104,9 @@ def _is_spaced(lines: list[str], rival: str, rival_score: int) -> bool:
 
 def _one_column(lines: list[str]) -> str:
     """A separator that splits nothing, unless every line falls into the same few parts."""
+    aligned = 2 * sum("  " in line.strip() for line in lines) >= len(lines)
     for mark, rows in ((" ", list(map(words, lines))), (",", [line.split(",") for line in lines])):
-        if len(lines) > 1 and _even(rows) == len(lines):
+        if len(lines) > 1 and (aligned or _even(rows) == len(lines)):
             raise ValueError(
                 f"The lines may hold one column or several, as in {lines[1]!r}. Give separator={mark!r} for "
                 "several, after removing any quotation marks round whole lines, or separator=';' for one."

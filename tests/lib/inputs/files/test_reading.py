@@ -65,6 +65,7 @@ def test_cells_that_are_not_plain_numbers(read):
     ("text", "cause"),
     [
         ("", "empty"),
+        ("køn   by\nm     New York\nk     Ry\n", "separator=' '"),
         ("dosis antal\n100 200\n250 180\n", "separator=' '"),
         ('"x,y"\n"1,2"\n"3,4"\n', "separator=','"),
         ("vægt, kg\n1,5\n2,5\n", "separator="),

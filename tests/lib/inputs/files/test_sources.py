@@ -36,6 +36,7 @@ WRITERS = {
     ),
     "MS-DOS": DANISH.replace("\n", "\r\n") + "\x1a",
     "Markdown": "| sex | dose | dead |\n|:--|--:|---|\n| m | 1.5 | 2 |\n| f | | 4 |\n| m | 13.5 | 17 |\n",
+    "fenced": f"```text\n{DANISH}```\n",
     "savetxt": "# sex dose dead\nm 1.5 2\nf nan 4\nm 13.5 17\n",
     "tabs that align": "sex\tdose\tdead\nm\t\t1.5\t2\nf\tNA\t\t4\nm\t13.5\t17\n",
     "StatBank": DANISH.replace(";;", ";..;"),
@@ -111,3 +112,21 @@ def test_labels_are_not_taken_for_columns_comments_or_notes(read, labels):
 def test_a_last_row_with_gaps_or_words_is_still_a_row(read):
     for last in ("Vejle;", "Nykøbing Falster;", "Vejle;ukendt", "\nVejle;ukendt", ";3"):
         assert len(read(f"by;y\nRy;1\nKøge;5\n{last}\n")) == 3
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_plain_table_with_gaps_comes_back_whole(read, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "vægt i kg": rng.normal(5, 9, 12).round(2),
+            "år": rng.integers(1990, 2024, 12),
+            "by": rng.choice(["Ry", "New York", "Hold 1", "<25", "x, y"], 12),
+            "køn": rng.choice(["m", "k"], 12),
+        }
+    )
+    table = table.mask(rng.random(table.shape) < 0.25)[rng.permutation(table.columns)]
+    table = table.dropna(how="all").reset_index(drop=True)
+    for separator, decimal in (",.", ";,", "\t."):
+        text = table.to_csv(sep=separator, decimal=decimal, index=False)
+        pd.testing.assert_frame_equal(read(text), table, check_dtype=False)
