@@ -1,28 +1,29 @@
-"""The ways to fit a generalized linear model: from a formula, from arrays, and one iterate at a time."""
+"""The calls that fit a model. Each checks its input, finds the estimates and returns a result."""
 
 from collections.abc import Iterator
-from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
+from lib.hierarchy.models import estimate
+from lib.hierarchy.sample import sample_of
 from lib.inputs.columns import Column, Data
-from lib.inputs.design import MAX_COLUMNS
+from lib.inputs.matrices import model_of
+from lib.inputs.options import family_and_link, known_dispersion
 from lib.inputs.problem import prepare
-from lib.inputs.refusal import refuse
-from lib.inputs.response import check_counts, check_response, family_and_link
 from lib.numerics.arrays import Array, Matrix
-from lib.results.estimates import Estimates
-from lib.results.inference import GLMFit
-from lib.safeguards import notices
+from lib.results import notices
+from lib.results.coefficients import Estimates
+from lib.results.glm import GLMFit
+from lib.results.hierarchical import HierarchicalFit
 from lib.safeguards.aliasing import find_basis
-from lib.safeguards.solver import iterates, solve
+from lib.safeguards.iteration import iterates
+from lib.safeguards.rounding import deviance
+from lib.safeguards.solver import solve
 from lib.safeguards.starts import first_guess
 from lib.theory.families import Family
-from lib.theory.likelihood import Model
 from lib.theory.links import Link
 
 Result = TypeVar("Result", bound=Estimates)
@@ -56,7 +57,7 @@ def glm(
     {'Intercept': -3.24793, 'dose': 0.00639}
     """
     family, link = family_and_link(family, link, size)
-    known = _known_dispersion(family, dispersion)
+    known = known_dispersion(family, dispersion)
     given = {
         "trials": trials,
         "exposure": exposure,
@@ -64,7 +65,7 @@ def glm(
         "frequencies": frequencies,
         "offset": offset,
     }
-    problem = prepare(formula, data, family, link, given, whole_counts=known == 1)
+    problem = prepare(formula, data, family, link, given, whole_counts=known == family.dispersion)
     return _announced(GLMFit(solve(problem.model), problem.design.names, problem.n_used, known, problem))
 
 
@@ -85,8 +86,8 @@ def glm_fit(
     [0.0, 1.0986]
     """
     family, link = family_and_link(family, link, size)
-    known = _known_dispersion(family, dispersion)
-    model = _model(X, y, family, link, weights, offset, whole_counts=known == 1)
+    known = known_dispersion(family, dispersion)
+    model = model_of(X, y, family, link, weights, offset, whole_counts=known == family.dispersion)
     columns = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(model.X.shape[1])
     return _announced(Estimates(solve(model), columns, len(model.w), known))
 
@@ -121,81 +122,76 @@ def irls(
     >>> [round(step.deviance, 3) for step in irls([[1], [1]], [1, 3], "poisson", start=[0])][:4]
     [2.592, 1.465, 1.054, 1.046]
     """
-    model = _model(X, y, *family_and_link(family, link, size), weights, offset, whole_counts=False)
+    model = model_of(X, y, *family_and_link(family, link, size), weights, offset, whole_counts=False)
     if find_basis(model.X).null.size:
         raise ValueError(
             "The columns of X are linearly dependent. Leave out the aliased ones, as glm_fit does."
         )
     with np.errstate(all="ignore"):
         point = first_guess(model) if start is None else np.asarray(start, dtype=float)
-        if point.shape != model.X.shape[1:] or np.isinf(model.deviance(point)):
+        if point.shape != model.X.shape[1:] or np.isinf(deviance(model, point)):
             raise ValueError(f"start= must be {model.X.shape[1]} coefficients that give valid means.")
         path = list(iterates(model, point))
-    for beta, local, _, _, converged, halvings in path:
-        mu = model.link.mean(model.predictor(beta))
-        yield Step(beta, mu, float(local.deviance), local.score, halvings, bool(converged))
+    for at in path:
+        mu = model.link.mean(model.predictor(at.point))
+        yield Step(at.point, mu, float(at.local.deviance), at.local.score, at.halvings, bool(at.converged))
+
+
+def hierarchical(
+    formula: str,
+    data: Data,
+    family: str | Family = "normal",
+    link: str | Link | None = None,
+    *,
+    groups: Column | None = None,
+    trials: Column | None = None,
+    exposure: Column | None = None,
+    weights: Column | None = None,
+    frequencies: Column | None = None,
+    censored: Column | None = None,
+    offset: Column | None = None,
+    dispersion: float | None = None,
+    size: float | None = None,
+    method: str = "ml",
+    mixing: str = "conjugate",
+) -> HierarchicalFit:
+    """Fits a model in which each group draws its own mu from `Conjugate(family, m, gamma)`, g(m) = offset + X beta.
+
+    gamma is the same in all groups, except in the Poisson family, where k = gamma / m is. The arguments are
+    those of `glm`, and: `groups`, which names the rows that share a mu (by default none do); `censored`, true in
+    rows that mean "this many or more"; `method`, "ml" or "moments"; and `mixing`, "conjugate" or "normal" for
+    g(mu) = offset + X beta + b with b ~ N(0, sigma^2). A continuous family needs its known `dispersion`, or
+    groups with replicates to estimate it from.
+
+    >>> import lib
+    >>> storms = lib.load("thunderstorms")
+    >>> fit = hierarchical("episodes ~ 1", storms, "poisson", frequencies="days", censored="or_more")
+    >>> fit.prior
+    Conjugate('poisson', m=0.14954, gamma=0.20715)
+    """
+    family, link = family_and_link(family, link, size)
+    known = known_dispersion(family, dispersion, quasi=False)
+    if family.size and exposure is not None:
+        raise ValueError(
+            "In a hierarchical negative binomial model, give the count per unit as the response and the "
+            "units as weights=, in place of exposure=."
+        )
+    given = {
+        "trials": trials,
+        "exposure": exposure,
+        "weights": weights,
+        "frequencies": frequencies,
+        "offset": offset,
+    }
+    problem = prepare(formula, data, family, link, given | {"groups": groups, "censored": censored})
+    found = estimate(sample_of(problem), mixing, method, known)
+    names = problem.design.names
+    return _announced(
+        HierarchicalFit(found.solution, names, problem.n_used, known, problem, found, method, mixing)
+    )
 
 
 def _announced(fit: Result) -> Result:
     for note in fit.notes:
         notices.warn(note)
     return fit
-
-
-def _known_dispersion(family: Family, dispersion: float | str | None) -> float | None:
-    if dispersion is None:
-        return 1.0 if family.discrete else None
-    if isinstance(dispersion, Real) and dispersion is not True and 0 < float(dispersion) < np.inf:
-        return float(dispersion)
-    if str(dispersion).lower() != "pearson":
-        raise ValueError(f"dispersion= must be a positive number or 'pearson', not {dispersion!r}.")
-    return None
-
-
-def _model(
-    X: Any, y: Any, family: Family, link: Link, weights: Any, offset: Any, whole_counts: bool
-) -> Model:
-    X = sparse.csr_array(X, dtype=float) if hasattr(X, "tocsr") else np.asarray(X, dtype=float)
-    if X.ndim != 2 or X.shape[1] > MAX_COLUMNS:
-        raise ValueError(
-            f"X must be a matrix of at most {MAX_COLUMNS:,} columns, but its shape is {X.shape}."
-        )
-    rows: pd.Index = pd.RangeIndex(X.shape[0])
-    y, w, offset = (
-        _vector(y, "y", rows),
-        _vector(weights, "weights", rows, 1.0),
-        _vector(offset, "offset", rows, 0.0),
-    )
-    refuse(~np.isfinite(X @ np.ones(X.shape[1])), rows, "X has a missing or infinite value in <row>.")
-    refuse(w < 0, rows, "weights= is <value> in <row>, but must not be negative.", w)
-    model = Model(X, y, w, offset, family, link)
-    if not w.all():
-        model, rows = model.rows(w > 0), rows[w > 0]
-    if not len(rows):
-        raise ValueError("There are no rows with a positive weight.")
-    check_response(family, model.y, rows, "y", size="weights=, and give y as a proportion")
-    if family.discrete and whole_counts:
-        check_counts(
-            family,
-            model.y,
-            model.w,
-            rows,
-            "y",
-            None if weights is None else "weights=",
-            "Give the trials or the exposure as weights=.",
-        )
-    return model
-
-
-def _vector(values: Any, name: str, rows: pd.Index, default: float = np.nan) -> Array:
-    vector = np.asarray(default if values is None else values, dtype=float)
-    if vector.shape not in ((), (len(rows),)):
-        raise ValueError(f"{name} has shape {vector.shape}, but X has {len(rows)} rows.")
-    vector = vector if vector.ndim else np.full(len(rows), vector)
-    refuse(
-        ~np.isfinite(vector),
-        rows,
-        f"{name} is <value> in <row>. Leave out such rows, as lib.glm does.",
-        vector,
-    )
-    return vector

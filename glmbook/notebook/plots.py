@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from glmbook.notebook.labels import label, level
 from glmbook.notebook.translation import tr
-from lib import Conjugate, GLMFit
+from lib import Conjugate, GLMFit, HierarchicalFit
 
+Fit = GLMFit | HierarchicalFit
 GREY = "0.45"
 
 
@@ -30,10 +31,11 @@ def _dots(ax: Axes, x: Any, y: Any, **style: Any) -> None:
     ax.plot(x, y, "o", color="C0", markersize=2.5 if crowded else 4.5, alpha=0.5 if crowded else 1, **style)
 
 
-def residuals(fit: GLMFit, kind: str = "deviance", seed: int = 0, axes: Sequence[Axes] | None = None) -> None:
+def residuals(fit: Fit, kind: str | None = None, seed: int = 0, axes: Sequence[Axes] | None = None) -> None:
     """Residuals against the linear predictor, and their Q-Q plot in a simulated 95% envelope.
 
-    A quasi-likelihood fit has nothing to simulate from, so its Q-Q plot has only the diagonal.
+    The default kind is that of `fit.residuals`. A quasi-likelihood fit has nothing to simulate from, so its Q-Q plot
+    has only the diagonal.
 
     >>> import lib
     >>> residuals(lib.glm("hours ~ poison", lib.load("poisons"), "gamma"))
@@ -46,9 +48,11 @@ def residuals(fit: GLMFit, kind: str = "deviance", seed: int = 0, axes: Sequence
         "pearson": tr("Pearson residual"),
         "quantile": tr("Quantile residual"),
     }
-    if kind not in names:
+    values = fit.residuals(kind, seed=seed)
+    if (kind := str(values.name)) not in names:
         raise ValueError(f"The plot shows residuals of the kinds {', '.join(names)}, not {kind!r}.")
-    values = fit.residuals(kind, seed=seed) / (1 if kind == "quantile" else np.sqrt(fit.dispersion))
+    if kind != "quantile" and isinstance(fit, GLMFit):
+        values = values / np.sqrt(fit.dispersion)
     left.axhline(0, color=GREY, linewidth=0.8)
     _dots(left, fit.linear_predictor, values)
     left.set(xlabel=tr("Linear predictor"), ylabel=names[kind])
@@ -68,7 +72,7 @@ def residuals(fit: GLMFit, kind: str = "deviance", seed: int = 0, axes: Sequence
     right.set(xlabel=tr("Normal quantile"), ylabel=tr("Ordered residual"))
 
 
-def profile(fit: GLMFit, name: str, level: float = 0.95, ax: Axes | None = None) -> None:
+def profile(fit: Fit, name: str, level: float = 0.95, ax: Axes | None = None) -> None:
     """A coefficient's profile deviance beside Wald's parabola, with the line that cuts out the interval.
 
     >>> import lib
@@ -98,7 +102,7 @@ def profile(fit: GLMFit, name: str, level: float = 0.95, ax: Axes | None = None)
     ax.legend(loc="upper center")
 
 
-def curve(fit: GLMFit, x: str, level: float = 0.95, ax: Axes | None = None, **fixed: Any) -> None:
+def curve(fit: Fit, x: str, level: float = 0.95, ax: Axes | None = None, **fixed: Any) -> None:
     """The data against the column `x`, and the fitted mean with its confidence band.
 
     `fixed` gives a value for each other column that the model uses.
@@ -117,6 +121,10 @@ def curve(fit: GLMFit, x: str, level: float = 0.95, ax: Axes | None = None, **fi
         )
     ax, grid = _axes(ax), np.linspace(values.min(), values.max(), 120)
     band = fit.predict(pd.DataFrame({x: grid, **fixed}), level=level)
+    if (
+        fit.problem.group_labels.name == x and "new_group" in band
+    ):  # The curve is that of all groups, also where it passes one of them.
+        grid, band = grid[band["new_group"]], band[band["new_group"]]
     ax.fill_between(
         grid,
         band["lower"],
@@ -140,7 +148,7 @@ def curve(fit: GLMFit, x: str, level: float = 0.95, ax: Axes | None = None, **fi
     ax.legend()
 
 
-def frequencies(fit: Any, last: int | None = None, ax: Axes | None = None) -> None:
+def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None = None) -> None:
     """Observed frequencies beside those that a hierarchical fit and its plain model expect.
 
     >>> import lib
@@ -181,7 +189,7 @@ def prior_posterior(prior: Conjugate, posterior: Conjugate, ax: Axes | None = No
     ax.legend()
 
 
-def shrinkage(fit: Any, ax: Axes | None = None) -> None:
+def shrinkage(fit: HierarchicalFit, ax: Axes | None = None) -> None:
     """A line from each group's own mean to its posterior mean.
 
     >>> import lib

@@ -9,11 +9,11 @@ from IPython.display import display
 
 from glmbook.notebook import numerals
 from glmbook.notebook.rendering import Bundle, escape_latex, render
-from glmbook.notebook.tables import table
+from glmbook.notebook.tables import preview, table
 from glmbook.notebook.translation import lookup, tr
+from lib.results.notices import FitWarning
+from lib.results.propagation import Estimate
 from lib.results.report import Report
-from lib.safeguards.notices import FitWarning
-from lib.theory.propagation import Estimate
 
 # Facts whose values are words of lib's own, rather than numbers or names from the user's data.
 _WORDED_FACTS = ("Family", "Link", "Mixing", "Method")
@@ -25,7 +25,7 @@ def _worded(text: str) -> str:
 
 def note_text(note: FitWarning) -> str:
     """A warning in the current language."""
-    return _worded(note.template).format(**note.values) if note.template else str(note)
+    return _worded(note.template).format(**note.values) if note.template else _worded(str(note))
 
 
 def _fact(label: str, value: str | float) -> str:
@@ -62,6 +62,15 @@ def report_bundle(report: Report) -> Bundle:
             f"\n{coefficients['text/latex']}\n{notes['text/latex']}"
         ),
     }
+
+
+def frame_bundle(data: "pd.DataFrame | pd.Series[Any]") -> Bundle:
+    """A bare table, with lib's reasons for any empty cell below it."""
+    bundle, notes = preview(data).bundle, data.attrs.get("notes")
+    if not (notes and isinstance(notes, list)):
+        return bundle
+    below = _notes_bundle([FitWarning(str(note)) for note in notes])
+    return bundle | {kind: f"{bundle[kind]}\n{text}" for kind, text in below.items()}
 
 
 def estimate_bundle(estimate: Estimate) -> Bundle:

@@ -10,12 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
 from glmbook.notebook.figures import STYLE, figure_bundle
-from glmbook.notebook.reports import estimate_bundle, report_bundle, show_warnings_as_notes
-from glmbook.notebook.tables import preview
+from glmbook.notebook.reports import estimate_bundle, frame_bundle, report_bundle, show_warnings_as_notes
 from glmbook.notebook.translation import set_language
 from lib import GLMFit, HierarchicalFit
+from lib.results.propagation import Estimate
 from lib.results.report import Report
-from lib.theory.propagation import Estimate
 
 
 def setup(lang: str | None = None) -> None:
@@ -33,7 +32,7 @@ def _register_formats(shell: Any) -> None:
     bundles = shell.display_formatter.mimebundle_formatter
     bundles.for_type(Figure, figure_bundle)
     for kind in (pd.DataFrame, pd.Series):
-        bundles.for_type(kind, lambda data: preview(data).bundle)
+        bundles.for_type(kind, frame_bundle)
     for fit in (GLMFit, HierarchicalFit):
         bundles.for_type(fit, lambda shown: report_bundle(shown.summary()))
     bundles.for_type(Report, report_bundle)

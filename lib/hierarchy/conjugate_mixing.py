@@ -1,201 +1,159 @@
-"""Marginal likelihoods under conjugate mixing.
+"""Groups whose mu has the family's conjugate distribution, with g(m) = offset + X beta."""
 
-`ConjugateMixing` serves every family from the one formula for the marginal density. The two regressions that
-meet large data sets, the negative binomial and the beta-binomial, add exact derivatives.
-"""
-
-from functools import cache, cached_property
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from lib.hierarchy.marginal import Local, Marginal, assembled, differentiated
-from lib.numerics.arrays import Array, Indices, Matrix, dense
-from lib.numerics.gram import gram
-from lib.numerics.newton import Quadratic
-from lib.numerics.special import log_ratio_excess, rising_remainder, rising_slopes
-from lib.theory import families, links
-from lib.theory.conjugate.densities import log_marginal
-from lib.theory.conjugate.laws import MixedCounts
-from lib.theory.conjugate.pairs import pair_of
+from lib.hierarchy import profiles
+from lib.hierarchy.closed_forms import BetaBinomial, NegativeBinomial
+from lib.hierarchy.conjugate_likelihood import ConjugateLikelihood, PoissonGamma
+from lib.hierarchy.effects import censored_posterior
+from lib.hierarchy.estimation import Estimation
+from lib.hierarchy.identifiability import all_or_nothing
+from lib.hierarchy.likelihood import Marginal
+from lib.hierarchy.mixing import Mixing, Parameter
+from lib.hierarchy.normal_mixing import LINKS
+from lib.hierarchy.prior import Conjugate
+from lib.hierarchy.sample import Sample
+from lib.numerics.arrays import Array, Indices, Mask, Values, distinct_rows
+from lib.numerics.distributions.base import Distribution
+from lib.theory import families
+from lib.theory.conjugate import moments
+from lib.theory.conjugate_pairs import pair_of
+from lib.theory.families import Family
 
-LOG_SMALLEST_SHARE = -250.0
-
-
-class ConjugateMixing(Marginal):
-    """g(m) = offset + X beta, with the same gamma in every group."""
-
-    def gamma(self, m: Array, spread: float) -> Array:
-        """The gamma of a group whose mu has this m."""
-        return np.full(np.shape(m), spread)
-
-    def mixed(self, eta: Array, others: Array) -> Quadratic:
-        return assembled(self.local(eta[self.sample.first], others), self._group_X, self.sample.copies)
-
-    def local(self, eta: Array, others: Array) -> Local:
-        sample, family, link = self.sample, self.sample.model.family, self.sample.model.link
-        given_mean, censored = cache(sample.given_mean), sample.censored[sample.first]
-
-        def loglik(eta: Array, log_spread: float, *log_dispersion: float) -> Array:
-            dispersion = self.dispersion or float(np.exp(log_dispersion[0]))
-            m, precision = link.mean(eta), sample.group_precision / dispersion
-            gamma = self.gamma(m, np.exp(log_spread))
-            values = log_marginal(family, sample.group_mean, precision, m, gamma) + given_mean(dispersion)
-            if censored.any():
-                counts = MixedCounts(family, m[censored], gamma[censored], precision[censored])
-                values[censored] = counts.log_at_least(np.rint(sample.group_mean * precision)[censored])
-            return values
-
-        m, dispersion = link.mean(eta), self.dispersion or np.exp(others[1])
-        spread = np.sqrt(
-            family.unit_variance(m) * (self.gamma(m, np.exp(others[0])) + dispersion / sample.group_precision)
-        )
-        room = (
-            np.hypot(1, m)
-            if family is families.hyperbolic_secant
-            else np.minimum(m - family.means.lower, family.means.upper - m)
-        )
-        scale = np.minimum(np.minimum(spread, room) / np.abs(link.slope(eta)), 1 / np.abs(link.bend_at(eta)))
-        return differentiated(loglik, [eta, *others], [scale, *np.ones(len(others))])
-
-    def sensitivity(self, eta: Array) -> Array:
-        return self.sample.group_precision * self.gamma(
-            self.sample.average(self.sample.model.link.mean(eta)), 1.0
-        )
-
-    def ceiling(self) -> float:
-        model = self.sample.model
-        curvature = pair_of(model.family).curvature
-        if curvature is None:
-            return float(1e7 / np.median(model.y))
-        return 1e7 / curvature if curvature > 0 else super().ceiling()
-
-    @cached_property
-    def _group_X(self) -> Matrix:
-        return self.sample.model.X if self.sample.group is None else self.sample.model.X[self.sample.first]
-
-    @cached_property
-    def _counts(self) -> Array:
-        return np.rint(self.sample.group_mean * self.sample.group_precision)
+# A mean that has rounded, or run, to the lower or the upper end of its range is kept this far inside.
+MARGINS = 1e-100, 1e-12
+# The general formula is as quick as a closed form for this many groups, and its differences are accurate enough
+# for a common mean of this precision.
+FEW_GROUPS, MODEST_PRECISION = 50, 1e4
+# Two values of eta that differ by less than this share come from the same covariates.
+SAME_ETA = 1e-9
 
 
-class PoissonGamma(ConjugateMixing):
-    """mu = m u, where a group's rows share the gamma distributed u with mean 1 and variance k. So gamma = k m."""
+class ConjugateMixing(Mixing):
+    """gamma is the same in all groups, and the rows of a group have the same m."""
 
-    def gamma(self, m: Array, spread: float) -> Array:
-        return m * spread
+    name: ClassVar[str] = "conjugate"
+    general: ClassVar[type[ConjugateLikelihood]] = ConjugateLikelihood
 
-    def mixed(self, eta: Array, others: Array) -> Quadratic:
-        return super().mixed(eta, others) if self.sample.alike_within_groups else self._shared(eta, others[0])
-
-    def local(self, eta: Array, others: Array) -> Local:
-        if self.sample.censored.any():
-            return super().local(eta, others)
-        link = self.sample.model.link
-        m = link.mean(eta)
-        local = self._negative_binomial(self.sample.group_precision * m, others[0])
-        local.loglik[:] += self._given_total
-        if link is not links.log:
-            slope = link.slope(eta) / m
-            local.hessian[0] *= slope
-            local.hessian[:, 0] *= slope
-            local.hessian[0, 0] += local.gradient[0] * slope * (link.bend_at(eta) - slope)
-            local.gradient[0] *= slope
-        return local
-
-    def _negative_binomial(self, expected: Array, log_k: float) -> Local:
-        """Each group's total z, with derivatives in ln E[z] and ln k; gamma functions once per distinct z."""
-        (distinct, which), z, shape = self._distinct, self._counts, np.exp(-log_k)
-        first, second = rising_slopes(shape, distinct)
-        constant = self.sample.peaks(distinct, np.ones(())) + rising_remainder(shape, distinct)
-        shrinkage = shape / (shape + expected)
-        u = (shape + z) / (shape + expected)  # the posterior mean of the group's factor
-        loglik = constant[which] - log_ratio_excess(z, expected * u) - shape * log_ratio_excess(1.0, u)
-        score = (z - expected) * shrinkage
-        score_k = score + shape * (np.log1p(expected / shape) - first[which])
-        mixed = -score * (1 - shrinkage)
-        bend_k = shape**2 * second[which] + expected * shrinkage + score * shrinkage - score_k
-        bend = -expected * u * shrinkage
-        return Local(loglik, np.array([score, score_k]), np.array([[bend, mixed], [mixed, bend_k]]))
-
-    def _shared(self, eta: Array, log_k: float) -> Quadratic:
-        """Covariates vary within groups: the total is negative binomial, and its split is multinomial."""
-        sample, X, link = self.sample, self.sample.model.X, self.sample.model.link
-        m, z, f = link.mean(eta), np.rint(sample.model.y * sample.precision), sample.frequencies
-        expected = sample.total(sample.precision * m)
-        share, slope = sample.precision * m / sample.to_rows(expected), link.slope(eta) / m
-        group_X = dense(sample.membership @ sparse.diags_array(share * slope) @ X)
-        local = self._negative_binomial(expected, log_k)
-        excess = local.gradient[0] - self._counts
-        local.hessian[0, 0] -= excess
-        deviance, score, information = assembled(local, group_X, sample.copies)
-
-        split = share * sample.to_rows(self._counts)
-        deviance = deviance + 2 * f @ log_ratio_excess(z, split) - 2 * self._split_peak
-        score[:-1] += (f * slope * (z - split)) @ X
-        pull = sample.to_rows(excess) * share
-        information[:-1, :-1] -= gram(
-            X, f * slope * (pull * slope + (z + pull) * (link.bend_at(eta) - slope))
-        )
-        return Quadratic(deviance, score, information)
-
-    @cached_property
-    def _distinct(self) -> tuple[Array, Indices]:
-        which, distinct = pd.factorize(self._counts)
-        return distinct, which
-
-    @cached_property
-    def _given_total(self) -> Array:
-        return self.sample.given_mean(1.0)
-
-    @cached_property
-    def _split_peak(self) -> float:
-        return float(np.sum(self._given_total + self.sample.within_deviance / 2))
-
-
-class BetaBinomial(ConjugateMixing):
-    """Written in ln alpha and ln beta, so that a probability near 1 keeps as many digits as one near 0."""
-
-    def local(self, eta: Array, others: Array) -> Local:
-        if self.sample.censored.any():
-            return super().local(eta, others)
-        link, n, z = self.sample.model.link, self.sample.group_precision, self._counts
-        log_p, log_q, log_slope = (
-            link.logs(eta) if link.logs else np.log([m := link.mean(eta), 1 - m, abs(link.slope(eta))])
-        )
-        sign, bend, total = (
-            np.sign(link.slope(eta)) if not link.logs else 1.0,
-            link.bend_at(eta),
-            np.exp(-others[0]),
-        )
-
-        first, second = (-values for values in _in_logarithm(total, n))
-        loglik = self._constant - rising_remainder(total, n)
-        gradient, hessian = np.array([0 * n, -first]), np.array([[0 * n, 0 * n], [0 * n, second]])
-        for count, log_share, direction in ((z, log_p, sign), (n - z, log_q, -sign)):
-            shape = total * np.exp(np.maximum(log_share, LOG_SMALLEST_SHARE))
-            posterior = (shape + count) / (total + n)
-            loglik += rising_remainder(shape, count) + (count > 0) * np.minimum(
-                log_share - LOG_SMALLEST_SHARE, 0
+    @classmethod
+    def check(cls, sample: Sample, method: str) -> None:
+        pair_of(sample.model.family)
+        if sample.group is not None and sample.censored.any():
+            raise ValueError(f"Censored rows within groups have no conjugate form. {_alternative(sample)}.")
+        if not (sample.alike_within_groups or cls.general is PoissonGamma):
+            raise ValueError(
+                f"The covariates or the offset vary within a group, and for the {sample.model.family.name} family "
+                f"that has no conjugate form. {_alternative(sample)}."
             )
-            loglik -= log_ratio_excess(count, n * posterior) + log_ratio_excess(shape, total * posterior)
-            (first, second), slope = _in_logarithm(shape, count), direction * np.exp(log_slope - log_share)
-            gradient += [first * slope, -first]
-            hessian += [
-                [slope * (second * slope + first * (bend - slope)), -second * slope],
-                [-second * slope, second],
-            ]
-        return Local(loglik, gradient, hessian)
 
-    @cached_property
-    def _constant(self) -> Array:
-        return self.sample.peaks(
-            self.sample.group_mean, self.sample.group_precision
-        ) + self.sample.given_mean(1.0)
+    @classmethod
+    def likelihood(cls, sample: Sample, dispersion: float | None) -> Marginal:
+        closed_forms = {families.poisson: NegativeBinomial, families.binomial: BetaBinomial}
+        small = len(sample.copies) <= FEW_GROUPS and sample.group_precision.max(initial=0) <= MODEST_PRECISION
+        general = sample.censored.any() or (small and sample.has_common_mean and not all_or_nothing(sample))
+        return (cls.general if general else closed_forms.get(sample.model.family, cls.general))(
+            sample, dispersion
+        )
+
+    def prior(self, m: Array) -> Conjugate:
+        m = inside(self.family, m)
+        return Conjugate(self.family, m, self.general.gamma(m, self.spread))
+
+    def mean(self, eta: Array) -> Array:
+        return self.sample.model.mean(eta)
+
+    def linked_mean(self, eta: Array) -> tuple[Array, Values, Values]:
+        return eta, 1.0, 0.0
+
+    def moments(self, eta: Array) -> tuple[Array, Array, Array]:
+        prior = self.prior(self.mean(eta))
+        return moments(self.family, prior.m, prior.gamma)
+
+    def law_of_total(self, eta: Array, precision: Array, group: Indices | None = None) -> Distribution:
+        return self._law_of_mu(self.mean(eta), group).predictive_total(precision)
+
+    def credible(self, eta: Array, group: Indices, level: float) -> Array:
+        law = self._law_of_mu(self.mean(eta), group).distribution
+        return np.column_stack([law.mean(), *law.interval(level)])
+
+    def posteriors(self, level: float) -> dict[str, Array]:
+        sample, m = self.sample, self.sample.average(self.mean(self.eta))
+        y, precision = sample.group_mean, sample.group_precision / self.dispersion
+        first, which = distinct_rows(y, precision, m)
+        prior = self.prior(m[first])
+        law = prior.update(mean=y[first], precision=precision[first]).distribution
+        values = np.array([prior.credibility(precision[first]), law.mean(), law.std(), *law.interval(level)])[
+            :, which
+        ]
+        if (censored := sample.censored[sample.first]).any() and self.spread:
+            prior, to_mu = self.prior(m[censored]), self.family.link().mean
+            effect = censored_posterior(prior, y[censored], precision[censored])
+            mean, sd = effect.summary(to_mu)
+            sd = np.where(np.isinf(prior.distribution.var()), np.inf, sd)
+            values[:, censored] = np.nan * mean, mean, sd, *map(to_mu, effect.interval(level))
+        return dict(zip(("credibility", "mean", "sd", "lower", "upper"), values, strict=True))
+
+    def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
+        m = self.mean(eta[np.unique(group, return_index=True)[1]])
+        return self.prior(m).distribution.rvs((draws, len(m)), rng)[:, group]
+
+    def unlike_group(self, eta: Array, group: Indices) -> Mask:
+        own = self.eta[self.sample.first][group]
+        return (group >= 0) & ~np.isclose(eta, own, rtol=SAME_ETA, atol=SAME_ETA**1.5)
+
+    def _law_of_mu(self, m: Array, group: Indices | None) -> Conjugate:
+        prior = self.prior(m)
+        if group is None or not (known := group >= 0).any():
+            return prior
+        total = known * (self.sample.group_mean * self.sample.group_precision)[group] / self.dispersion
+        return prior.update(total=total, precision=known * self._precision(prior.m, group))
+
+    def _precision(self, m: Array, group: Indices) -> Array:
+        """What a group's rows are worth to a row of that group with this m."""
+        return self.sample.group_precision[group] / self.dispersion
 
 
-def _in_logarithm(a: Array, z: Array) -> tuple[Array, Array]:
-    """The first two derivatives of ln Gamma(a + z) - ln Gamma(a) in ln a."""
-    first, second = rising_slopes(a, z)
-    return a * first, a * (a * second + first)
+class GammaFactor(ConjugateMixing):
+    """The Poisson family: a group's rows share a gamma distributed factor with variance k, whatever their m."""
+
+    general: ClassVar[type[ConjugateLikelihood]] = PoissonGamma
+
+    def parameters(self, found: Estimation) -> dict[str, Parameter]:
+        """With a common mean there is also one gamma = k m."""
+        k = super().parameters(found)
+        if not self.sample.has_common_mean:
+            return k
+        eta, m = self.eta[0], float(self.mean(self.eta[0]))
+        log_m_root = self.link.slope(eta) / m * (found.solution.model.X[:1] @ found.solution.root)[0]
+        limits = partial(profiles.poisson_gamma_interval, found, m)
+        return {"gamma": Parameter(self.spread * m, k["k"].log_root + log_m_root, limits)} | k
+
+    def unit_deviances(self, eta: Array) -> Array:
+        z, M = self.sample.model.y * self.sample.precision, self.mean(eta) * self.sample.precision
+        family = families.negative_binomial_of_size(1 / self.spread) if self.spread else self.family
+        return family.unit_deviance(z, M)
+
+    def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
+        factors = self.prior(np.ones(())).distribution.rvs((draws, group.max() + 1), rng)
+        return self.mean(eta) * factors[:, group]
+
+    def unlike_group(self, eta: Array, group: Indices) -> Mask:
+        return Mixing.unlike_group(self, eta, group)
+
+    def _precision(self, m: Array, group: Indices) -> Array:
+        """The exposure that would give the group's expected count at this m."""
+        return self.sample.total(self.sample.precision * self.mean(self.eta))[..., group] / m
+
+
+def inside(family: Family, m: Array) -> Array:
+    return np.clip(m, family.means.lower + MARGINS[0], family.means.upper - MARGINS[1])
+
+
+def _alternative(sample: Sample) -> str:
+    family, link = sample.model.family, sample.model.link
+    if family not in LINKS:
+        return "lib does not fit that model; statsmodels' MixedLM and R's lme4 do"
+    return 'Use mixing="normal"' + (link not in LINKS[family]) * f" with the {family.link().name} link"

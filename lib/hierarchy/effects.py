@@ -6,17 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from lib.hierarchy.normal_mixing import posterior_peak
-from lib.hierarchy.sample import Sample
-from lib.numerics.arrays import Array, Mask, Seed
-from lib.numerics.distributions.base import Size, Values
+from lib.hierarchy.prior import Conjugate
+from lib.hierarchy.quadrature import posterior_peak
+from lib.hierarchy.sample import LARGEST_MEAN, Sample
+from lib.numerics.arrays import Array, Mask, Seed, Values
+from lib.numerics.distributions.base import Size
 from lib.numerics.distributions.continuous import Density
 from lib.numerics.distributions.counts import Counts
-from lib.numerics.distributions.races import integral
+from lib.numerics.integrals import integral, log_integral
 from lib.numerics.interval import REAL
-from lib.theory.conjugate import Conjugate
 from lib.theory.families import Family
 from lib.theory.links import Link
+
+# On a log scale, an eta this far out is as good as infinite, and its exponential is still safe to square.
+FARTHEST_ETA = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,23 +70,18 @@ class Effect:
         return [self.centre + self.width * u for u in self.standardized.interval(level)]
 
     @cached_property
-    @np.errstate(all="ignore")
     def _log_total(self) -> Array:
-        top = self.kernel(self.centre)
-        mass = integral(
-            lambda b: np.nan_to_num(np.exp(self.kernel(b) - top)), self.centre, self.width, self.reach
-        )
-        return np.asarray(top + np.log(mass))
+        return log_integral(self.kernel, self.centre, self.width, self.reach)
 
 
-def normal_effect(variance: float, count: int) -> Effect:
-    zeros, sigma = np.zeros(count), np.sqrt(variance)
+def normal_effect(variance: Values, shape: tuple[int, ...]) -> Effect:
+    zeros, sigma = np.zeros(shape), np.sqrt(variance)
     return Effect(lambda b: -(b**2) / (2 * variance), zeros, zeros + sigma, zeros + 9 * sigma + 2 * variance)
 
 
-def posterior_effect(sample: Sample, eta: Array, variance: float) -> Effect:
+def posterior_effect(sample: Sample, eta: Array, variance: Values) -> Effect:
     """Each group's effect given its rows. A row whose eta is infinite says nothing about it."""
-    eta = np.clip(eta, -200, 200)
+    eta = np.clip(eta, -FARTHEST_ETA, FARTHEST_ETA)
 
     def kernel(b: Array) -> Array:
         return sample.total(sample.conditional(eta + sample.to_rows(b)).loglik) - b**2 / (2 * variance)
@@ -116,16 +114,18 @@ def censored_posterior(prior: Conjugate, y: Array, precision: Array) -> Effect:
     exact, density = prior.update(mean=y, precision=precision), prior.distribution.logpdf
 
     def kernel(eta: Array) -> Array:
-        mu = link.mean(np.clip(eta, -200, 200))
+        mu = link.mean(np.clip(eta, -FARTHEST_ETA, FARTHEST_ETA))
         tail = family.distribution(mu, precision).total.sf(z - 1)
-        return np.where(np.abs(eta) < 200, density(mu) + np.log(link.slope(eta) * tail), -np.inf)
+        return np.where(np.abs(eta) < FARTHEST_ETA, density(mu) + np.log(link.slope(eta) * tail), -np.inf)
 
     m = np.maximum(exact.m, prior.m)
     widths = (
         np.sqrt(family.unit_variance(m) * gamma) / link.slope(link.predictor(m))
         for gamma in (exact.gamma, prior.gamma)
     )
-    return Effect(kernel, link.predictor(m), np.minimum(next(widths), 1), np.minimum(60 * next(widths), 200))
+    return Effect(
+        kernel, link.predictor(m), np.minimum(next(widths), 1), np.minimum(60 * next(widths), FARTHEST_ETA)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,7 +139,7 @@ class CountsWithEffect(Counts):
     effect: Effect
 
     def _mu(self, b: Array) -> Array:
-        return np.minimum(self.link.mean(self.eta + b), 1e100)
+        return np.minimum(self.link.mean(self.eta + b), LARGEST_MEAN)
 
     def _near(self, z: Values) -> tuple[Array, Array]:
         """Where the effect's density times the likelihood of the count z peaks, and how sharply."""
@@ -153,11 +153,13 @@ class CountsWithEffect(Counts):
         return self.effect.centre + np.clip(shift, *steepest), np.minimum(pooled**-0.5, 1.0) / 2
 
     def log_mass(self, z: Values) -> Values:
-        def mass(b: Array) -> Array:
-            return np.exp(self.family.log_density(z / self.precision, self._mu(b), self.precision))
+        def log_joint(b: Array) -> Array:
+            return self.family.log_density(
+                z / self.precision, self._mu(b), self.precision
+            ) + self.effect.log_density(b)
 
-        with np.errstate(divide="ignore"):
-            return np.log(self.effect.expected(mass, *self._near(z)))
+        centre, width = self._near(z)
+        return log_integral(log_joint, centre, width, self.effect.reach + np.abs(centre - self.effect.centre))
 
     def tails(self, z: Values) -> tuple[Values, Values]:
         low = z < self.precision * self._mu(self.effect.centre)

@@ -1,21 +1,20 @@
 """From checked rows to estimates, by way of the plain model, whose aliasing and separation carry over."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lib.hierarchy import checks
-from lib.hierarchy.conjugate_mixing import BetaBinomial, ConjugateMixing, PoissonGamma
-from lib.hierarchy.marginal import Marginal
-from lib.hierarchy.moments import moment_estimates
-from lib.hierarchy.normal_mixing import NormalMixing
+from lib.hierarchy.identifiability import all_or_nothing, check_identifiable
+from lib.hierarchy.likelihood import Marginal
+from lib.hierarchy.maximum import Peak, climb, hold_spread, maximise, refined
 from lib.hierarchy.sample import Sample
-from lib.hierarchy.search import Peak, climb, hold_spread, log_ceiling, maximise, refined, with_spread
-from lib.numerics.arrays import Array
-from lib.numerics.newton import inverse_root
+from lib.numerics.arrays import Array, dense
+from lib.numerics.matrices import inverse_root
 from lib.safeguards.aliasing import Basis, find_basis
-from lib.safeguards.solver import ConvergenceError, Solution, solve
-from lib.theory import families
+from lib.safeguards.solution import ConvergenceError, Solution
+from lib.safeguards.solver import MANY_ROWS, solve
+from lib.theory.moments import moment_estimates
 
 # Stands in for gamma = infinity, where every group is all successes or all failures.
 UNBOUNDED_GAMMA = 1e10
@@ -40,37 +39,31 @@ class Estimation:
         return self.top.point[self.likelihood.p :]
 
 
-def _likelihood(sample: Sample, dispersion: float | None, mixing: str) -> Marginal:
-    exact = {families.poisson: PoissonGamma, families.binomial: BetaBinomial}
-    kind = NormalMixing if mixing == "normal" else exact.get(sample.model.family, ConjugateMixing)
-    return kind(sample, dispersion)
-
-
 @np.errstate(all="ignore")
-def by_likelihood(sample: Sample, dispersion: float | None, mixing: str) -> Estimation:
+def by_likelihood(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -> Estimation:
     glm = solve(sample.model)
     rest = _informative(sample, glm)
     basis = find_basis(rest.model.X) if glm.separation else glm.basis
-    rest = rest.with_model(X=basis.X)
-    checks.identifiable(glm, rest, dispersion, mixing)
-    likelihood = _likelihood(rest, dispersion, mixing)
+    likelihood = likelihood_of(rest.with_model(X=basis.X))
+    check_identifiable(glm, likelihood)
 
-    plain = _plain_peak(likelihood, basis.from_beta @ glm.beta, glm.deviance)
-    unbounded = sample.model.family is families.binomial and checks.all_or_nothing(rest, mixing)
-    if unbounded:
+    p, plain = likelihood.p, _plain_peak(likelihood, basis.from_beta @ glm.beta, glm.deviance)
+    if unbounded := all_or_nothing(rest):
+        if error := likelihood.unbounded(all_or_nothing=True):
+            raise error
         top = hold_spread(likelihood, plain.point, np.log(UNBOUNDED_GAMMA))
     else:
         likelihood, top = refined(likelihood, maximise(likelihood, plain))
-        checks.bounded(top.point[likelihood.p] < log_ceiling(likelihood) - 2, sample.model.family, mixing)
+        if top.point[p] > likelihood.log_ceiling - 2 and (
+            error := likelihood.unbounded(all_or_nothing=False)
+        ):
+            raise error
     root = _root(likelihood, top, unbounded)
 
-    p = likelihood.p
     solution = replace(glm, beta=basis.to_beta @ top.point[:p], root=basis.to_beta @ root[:p])
-    if top.point[p] == -np.inf and dispersion and not sample.censored.any():
-        solution, root = (
-            replace(glm, root=glm.root * np.sqrt(dispersion)),
-            np.full((p + 1, glm.root.shape[1]), np.nan),
-        )
+    if top.point[p] == -np.inf and likelihood.dispersion and not sample.censored.any():
+        solution = replace(glm, root=glm.root * np.sqrt(likelihood.dispersion))
+        root = np.full((p + 1, glm.root.shape[1]), np.nan)
     if glm.separation:
         likelihood = replace(likelihood, sample=sample.with_model(X=glm.basis.X))
         top, plain = (_rebased(peak, basis, glm.basis) for peak in (top, plain))
@@ -78,17 +71,31 @@ def by_likelihood(sample: Sample, dispersion: float | None, mixing: str) -> Esti
 
 
 @np.errstate(all="ignore")
-def by_moments(sample: Sample, dispersion: float | None) -> Estimation:
-    glm = solve(sample.model)
-    sample = sample.with_model(X=glm.basis.X)
-    checks.identifiable(glm, _informative(sample, glm), dispersion, "conjugate")
-    likelihood, link = _likelihood(sample, dispersion, "conjugate"), sample.model.link
-    m, gamma, estimated, se = moment_estimates(sample, dispersion)
-    eta, spread = link.predictor(m), gamma / m if sample.model.family is families.poisson else gamma
-    point = np.array([eta, np.log(spread), *([] if dispersion else [np.log(estimated)])])
+def by_moments(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -> Estimation:
+    model = sample.model
+    if sample.censored.any():
+        raise ValueError('An open class has no mean, so there is no moment estimate. Use method="ml".')
+    if (
+        not (sample.has_common_mean and np.all(dense(model.X[:1]) == [[1]]) and model.X.size)
+        or model.offset.any()
+    ):
+        raise ValueError(
+            'method="moments" fits one common mean, as in "y ~ 1", with no offset. For covariates use method="ml".'
+        )
+    glm = solve(model)
+    likelihood = likelihood_of(_informative(sample, glm))
+    check_identifiable(glm, likelihood)
+    squares = (model.y - sample.to_rows(sample.group_mean)) ** 2 @ model.w
+    within = squares / (sample.frequencies.sum() - sample.copies.sum())
+    m, gamma, dispersion, se = moment_estimates(
+        model.family, sample.group_mean, sample.group_precision, sample.copies, likelihood.dispersion, within
+    )
+    eta = model.link.predictor(m)
+    spread = gamma * sample.group_precision[0] / likelihood.odds_per_spread(np.full(len(model.y), eta))[0]
+    point = np.array([eta, np.log(spread), *([] if likelihood.dispersion else [np.log(dispersion)])])
     top = Peak(point, float(likelihood.evaluate(point).deviance), np.eye(len(point)), True)
-    plain = climb(likelihood, with_spread(likelihood, point, -np.inf))
-    solution = replace(glm, beta=point[:1], root=np.array([[se / abs(link.slope(eta))]]))
+    plain = climb(likelihood, likelihood.with_spread(point, -np.inf))
+    solution = replace(glm, beta=point[:1], root=np.array([[se / abs(model.link.slope(eta))]]))
     return Estimation(likelihood, solution, np.full((len(point) - 1, 1), np.nan), top, plain)
 
 
@@ -104,32 +111,28 @@ def _plain_peak(likelihood: Marginal, beta: Array, deviance: float) -> Peak:
     point = np.concatenate([beta, [-np.inf], log_dispersion])
     if sample.model.family.discrete and not sample.censored.any():
         return Peak(
-            point, float(deviance - 2 * sample.row_peaks @ sample.frequencies), np.eye(len(point)), True
+            point, float(deviance - 2 * sample.saturated @ sample.frequencies), np.eye(len(point)), True
         )
     return climb(likelihood, point)
 
 
 def _root(likelihood: Marginal, top: Peak, unbounded: bool) -> Array:
     """The root of the inverse observed information, with NaN for a spread that is on an edge."""
-    free = np.isfinite(top.point)
+    free, model = np.isfinite(top.point), likelihood.sample.model
     free[likelihood.p] &= not unbounded
     # One more pass costs little on a small fit and brings the information to full accuracy.
-    information = (
-        likelihood.evaluate(top.point).information
-        if len(likelihood.sample.copies) < 5000
-        else top.information
-    )
-    root, model = np.full((len(free), free.sum()), np.nan), likelihood.sample.model
-    try:
-        root[free] = inverse_root(information[np.ix_(free, free)])
-    except np.linalg.LinAlgError:
-        top = top._replace(converged=False)
-    if not top.converged:
+    small = len(likelihood.sample.copies) < MANY_ROWS
+    information = likelihood.evaluate(top.point).information if small else top.information
+    if (inverse := inverse_root(information[np.ix_(free, free)])) is None or not top.converged:
+        default = model.family.link()
         raise ConvergenceError(
             f"The hierarchical fit of the {model.family.name} family with the {model.link.name} link found no "
-            "maximum. It may lie where a mean reaches the end of its range: try the family's default link, or "
-            "look for extreme values in the covariates and the offset."
+            "maximum. Look for extreme values in the covariates and the offset."
+            + (model.link is not default)
+            * f" A mean may be at the end of its range: try the {default.name} link."
         )
+    root = np.full((len(free), free.sum()), np.nan)
+    root[free] = inverse
     return root
 
 

@@ -1,110 +1,126 @@
-"""The marginal likelihood of a normal effect b on the link scale, by adaptive Gauss-Hermite quadrature."""
+"""Groups with a normal effect on the link scale: g(mu) = offset + X beta + b, with b ~ N(0, spread)."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
-from scipy import special
+import pandas as pd
 
-from lib.hierarchy.marginal import Marginal
+from lib.hierarchy import effects
+from lib.hierarchy.estimation import Estimation
+from lib.hierarchy.likelihood import Marginal
+from lib.hierarchy.mixing import Mixing, Parameter
+from lib.hierarchy.quadrature import NormalLikelihood
 from lib.hierarchy.sample import Sample
-from lib.numerics.arrays import Array, dense
-from lib.numerics.gram import gram
-from lib.numerics.newton import Quadratic
-from lib.numerics.special import LOG_2PI
+from lib.numerics.arrays import Array, Indices, Values
+from lib.numerics.distributions.base import Distribution
+from lib.theory import families, links
+from lib.theory.conjugate import VANISHING
 
-NODES = 25
+# Under other links the effect could give an impossible mean, or have a posterior with two peaks.
+LINKS = {families.poisson: [links.log], families.binomial: [links.logit, links.probit, links.cloglog]}
+# A step in eta and in ln spread for derivatives of a mean that quadrature gives to about twelve digits.
+STEP = 1e-4
 
 
-@dataclass(frozen=True, eq=False)
-class NormalMixing(Marginal):
-    """g(mu) = offset + X beta + b, where a group's rows share b ~ N(0, spread)."""
+class NormalMixing(Mixing):
+    """The spread is the variance of the effect, and is reported as its standard deviation."""
 
-    nodes: int = NODES
+    name: ClassVar[str] = "normal"
 
-    def sensitivity(self, eta: Array) -> Array:
-        model = self.sample.model
-        return self.sample.total(self.sample.precision * model.terms(eta, model.y).information)
+    @classmethod
+    def check(cls, sample: Sample, method: str) -> None:
+        family, link = sample.model.family, sample.model.link
+        if family not in LINKS:
+            raise ValueError(
+                f'mixing="normal" is for the Poisson and binomial families, not the {family.name} family.'
+                + sample.alike_within_groups * ' Use mixing="conjugate".'
+            )
+        if method != "ml":
+            raise ValueError('mixing="normal" is fitted by method="ml" only.')
+        if link not in LINKS[family]:
+            names = " or ".join(choice.name for choice in LINKS[family])
+            raise ValueError(f'mixing="normal" needs the {names} link, not the {link.name} link.')
 
-    def ceiling(self) -> float:
-        return 1e4
+    @classmethod
+    def likelihood(cls, sample: Sample, dispersion: float | None) -> Marginal:
+        return NormalLikelihood(sample)
 
-    def mixed(self, eta: Array, others: Array) -> Quadratic:
-        """The score is the posterior mean of the score at a known b; the information loses that score's variance.
+    def parameters(self, found: Estimation) -> dict[str, Parameter]:
+        ((name, (variance, log_root, limits)),) = super().parameters(found).items()
+        return {name: Parameter(np.sqrt(variance), log_root / 2, lambda critical: np.sqrt(limits(critical)))}
 
-        The nodes are let follow the parameters as the posterior does. That changes no integral, but spares
-        the information a difference between two terms as large as the counts.
-        """
-        sample, variance, X = self.sample, np.exp(others[0]), self._X
-        mode, width = posterior_peak(sample, eta, variance)
-        u, log_weights = _hermite(self.nodes)
-        b = mode + width * u[:, None]
-        rows = sample.conditional(eta + sample.to_rows(b))
-        joint = sample.total(rows.loglik) - (b**2 / variance + others[0] + LOG_2PI) / 2 + log_weights[:, None]
-        top = joint.max(axis=0)
-        mass = np.exp(joint - top)
-        loglik, mass = top + np.log(width * mass.sum(axis=0)), mass / mass.sum(axis=0)
-        score, information = (np.where(sample.to_rows(mass) > 0, values, 0.0) for values in rows[1:])
-
-        at_mode, pull = information[len(u) // 2], b / variance
-        follow = (sample.total(at_mode * X.T) * width**2).T  # minus db/d beta
-        prior_share = width**2 / variance
-        stretch, centred = prior_share * b / 2, X - sample.to_rows(follow.T).T  # db/d ln spread, d eta/d beta
-        slope = sample.total(score) - pull
-        spread_score = slope * stretch + (b * pull - 1 + prior_share) / 2
-        scores = np.array(
-            [
-                *(
-                    sample.total(score * x) + pull * shift
-                    for x, shift in zip(centred.T, follow.T, strict=True)
-                ),
-                spread_score,
-            ]
+    def mean(self, eta: Array) -> Array:
+        """The mean of mu over all groups."""
+        if self.link is links.log or not np.any(self.spread):
+            return self.link.mean(eta + self.spread / 2)
+        sigma = np.sqrt(self.spread)
+        steepest = np.clip(np.nan_to_num(-eta), -3 * sigma, 3 * sigma)
+        mean = self._effect(eta).expected(
+            lambda b: self.link.mean(eta + b), steepest, np.minimum(sigma, 1) / 2
         )
-        mean_score = (scores * mass).sum(axis=1)
-        deviations = ((scores - mean_score[:, None]) * np.sqrt(mass * sample.copies)).reshape(len(scores), -1)
+        return np.where(np.isfinite(eta), np.minimum(mean, 1), self.link.mean(eta))
 
-        weighted = information * sample.to_rows(mass) * sample.frequencies
-        mixed = (weighted * sample.to_rows(stretch)).sum(axis=0) @ centred
-        mixed += (sample.copies * (mass * (pull - stretch / variance)).sum(axis=0)) @ follow
-        bend = (sample.total(information) + 1 / variance) * stretch**2 - slope * stretch * prior_share / 2
-        bend += pull * (b / 2 - 2 * stretch)
-        complete = np.block([
-            [gram(centred, weighted.sum(axis=0)) + gram(follow, sample.copies / variance), mixed[:, None]],
-            [mixed, (mass * bend).sum(axis=0) @ sample.copies],
-        ])  # fmt: skip
-        return Quadratic(
-            np.asarray(-2 * loglik @ sample.copies),
-            mean_score @ sample.copies,
-            complete - deviations @ deviations.T,
+    def linked_mean(self, eta: Array) -> tuple[Array, Values, Values]:
+        def linked(eta_step: float, log_step: float) -> Array:
+            return self.link.predictor(
+                replace(self, spread=self.spread * np.exp(log_step)).mean(eta + eta_step)
+            )
+
+        by_eta, by_spread = ((linked(*step) - linked(*-step)) / (2 * STEP) for step in STEP * np.eye(2))
+        return linked(0, 0), by_eta, by_spread
+
+    def moments(self, eta: Array) -> tuple[Array, Array, Array]:
+        effect = self._effect(eta)
+        mean, sd = effect.summary(lambda b: self.link.mean(eta + b))
+        return mean, sd**2, effect.expected(lambda b: self.family.unit_variance(self.link.mean(eta + b)))
+
+    def law_of_total(self, eta: Array, precision: Array, group: Indices | None = None) -> Distribution:
+        return effects.CountsWithEffect(self.family, self.link, eta, precision, self._effect(eta, group))
+
+    def credible(self, eta: Array, group: Indices, level: float) -> Array:
+        limits = effects.posterior_effect(self.sample, self.eta, self._variance).interval(level)
+        mean = self._effect(eta, group).expected(lambda b: self.link.mean(eta + b))
+        return np.column_stack([mean, *(self.link.mean(eta + b[group]) for b in limits)])
+
+    def posteriors(self, level: float) -> dict[str, Array]:
+        """The credibility is the share of the effect's variance that the group's rows remove."""
+        sample, effect = self.sample, effects.posterior_effect(self.sample, self.eta, self._variance)
+
+        def mu(b: Array) -> Array:
+            return sample.average(self.link.mean(self.eta + sample.to_rows(b)))
+
+        (b, b_sd), felt = effect.summary(np.positive), self.spread > 0
+        (mean, sd), (lower, upper) = effect.summary(mu), map(mu, effect.interval(level))
+        credibility = felt * (1 - b_sd**2 / self._variance)
+        mean = np.clip(mean, lower, upper) if not felt else mean
+        return {
+            "credibility": credibility,
+            "mean": mean,
+            "sd": felt * sd,
+            "lower": lower,
+            "upper": upper,
+            "effect": felt * b,
+        }
+
+    def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
+        return self.link.mean(
+            eta + np.sqrt(self.spread) * rng.normal(size=(draws, group.max() + 1))[:, group]
         )
 
-    @cached_property
-    def _X(self) -> Array:
-        return dense(self.sample.model.X)
+    @property
+    def _variance(self) -> Values:
+        return np.maximum(self.spread, VANISHING)
 
-
-@cache
-def _hermite(count: int) -> tuple[Array, Array]:
-    """Nodes u and the logarithms of weights for the integral of a function near exp(-u^2/2)."""
-    u, weights = special.roots_hermitenorm(count)
-    used = weights > 0
-    return u[used], np.log(weights[used]) + u[used] ** 2 / 2
-
-
-@np.errstate(all="ignore")
-def posterior_peak(sample: Sample, eta: Array, variance: float) -> tuple[Array, Array]:
-    """The mode of each group's posterior for b, and the standard deviation that its curvature there implies."""
-    b = np.zeros(len(sample.copies))
-    low, high = b - np.inf, b + np.inf
-    for _ in range(100):
-        rows = sample.conditional(eta + sample.to_rows(b))
-        slope = sample.total(rows.score) - b / variance
-        curvature = np.maximum(sample.total(rows.information), 0) + 1 / variance
-        settled = ~(slope**2 > 1e-14 * curvature)
-        if settled.all():
-            break
-        low, high = np.where(slope > 0, b, low), np.where(slope > 0, high, b)
-        trial = b + np.clip(slope / curvature, -2, 2)
-        b = np.where(settled, b, np.where((low < trial) & (trial < high), trial, (low + high) / 2))
-    return b, curvature**-0.5
+    def _effect(self, eta: Array, group: Indices | None = None) -> effects.Effect:
+        """Each row's effect: that of a new group, or the posterior from its own copy of its group's rows."""
+        prior, sample = effects.normal_effect(self._variance, eta.shape), self.sample
+        if group is None or not (known := group >= 0).any():
+            return prior
+        members = pd.Series(sample.group).groupby(np.asarray(sample.group)).indices
+        parts = [members[number] for number in group[known]]
+        rows, owner = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        copied = replace(sample.rows(rows), group=owner)
+        return effects.joined(
+            known, effects.posterior_effect(copied, self.eta[..., rows], self._variance), prior
+        )

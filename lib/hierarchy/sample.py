@@ -1,20 +1,28 @@
-"""The rows of a hierarchical model, the groups that they form, and their likelihood given the groups' means."""
+"""The rows of a fit, the groups that they form, and their likelihood given the groups' means."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lib.numerics.arrays import TINY, Array, Indices, Mask
-from lib.theory import families
-from lib.theory.likelihood import Model
+from lib.inputs.columns import label
+from lib.inputs.problem import Problem
+from lib.inputs.refusal import refuse
+from lib.numerics.arrays import TINY, Array, Indices, Mask, Values, distinct_rows
+from lib.numerics.distributions.counts import SMALLEST_TAIL, log_sum_onwards
+from lib.safeguards.rounding import row_terms
+from lib.theory.model import Model
+
+# Values that differ by less than this share were equal before rounding.
+ROUNDING = 1e-12
+# A larger mean would overflow in SciPy's tails, which are 0 and 1 long before.
+LARGEST_MEAN = 1e100
 
 
-class RowTerms(NamedTuple):
+class Conditional(NamedTuple):
     """Each row's log-likelihood, with its score and observed information for eta."""
 
     loglik: Array
@@ -43,6 +51,16 @@ class Sample:
 
     def with_model(self, **changes: Any) -> "Sample":
         return replace(self, model=replace(self.model, **changes))
+
+    def with_responses(self, y: Array) -> "Sample":
+        """The same observations with other responses, none of them censored."""
+        uncensored = replace(self, censored=np.zeros(len(self.precision), dtype=bool))
+        return uncensored.with_model(y=y, w=self.precision * self.frequencies)
+
+    def spelled_out(self) -> "Sample":
+        """A row for each observation."""
+        rows = self.rows(np.repeat(np.arange(len(self.precision)), np.rint(self.frequencies).astype(int)))
+        return replace(rows, frequencies=np.ones(len(rows.precision))).with_model(w=rows.precision)
 
     @cached_property
     def copies(self) -> Array:
@@ -77,13 +95,26 @@ class Sample:
         return np.clip(self.average(self.model.y), *self.model.family.means)
 
     @cached_property
+    def group_count(self) -> Array:
+        return np.rint(self.group_mean * self.group_precision)
+
+    def is_constant_within_groups(self, values: Array) -> bool:
+        return bool(np.allclose(values, self.to_rows(values[self.first]), rtol=ROUNDING / 100, atol=0))
+
+    @cached_property
     def alike_within_groups(self) -> bool:
         """Whether all the rows of a group have the same covariates and offset."""
-        if self.group is None:
-            return True
-        X, offset, leader = self.model.X, self.model.offset, np.asarray(self.first)[self.group]
-        same = abs(X - X[leader]).sum(axis=0) <= 1e-12 * abs(X).sum(axis=0)
-        return bool(same.all() and np.allclose(offset, offset[leader], rtol=1e-12, atol=0))
+        return self.group is None or self._alike(np.asarray(self.first)[self.group])
+
+    @cached_property
+    def has_common_mean(self) -> bool:
+        """Whether all the rows have."""
+        return self.model.X.shape[1] <= 1 and self._alike(np.zeros(len(self.precision), dtype=np.intp))
+
+    def _alike(self, leader: Indices) -> bool:
+        X, offset = self.model.X, self.model.offset
+        same = abs(X - X[leader]).sum(axis=0) <= ROUNDING * abs(X).sum(axis=0)
+        return bool(same.all() and np.allclose(offset, offset[leader], rtol=ROUNDING, atol=0))
 
     @cached_property
     def within_deviance(self) -> Array:
@@ -92,57 +123,49 @@ class Sample:
             self.precision * self.model.family.unit_deviance(self.model.y, self.to_rows(self.group_mean))
         )
 
-    def given_mean(self, dispersion: float) -> Array:
+    def given_mean(self, dispersion: Values) -> Array:
         """The log-density of each group's rows given their mean, which is sufficient: it does not involve mu."""
         if self.group is None:
             return np.zeros(len(self.copies))
-        peaks = self.total(self.peaks(self.model.y, self.precision / dispersion))
-        peaks = peaks - self.peaks(self.group_mean, self.group_precision / dispersion)
-        return np.asarray(peaks - self.within_deviance / (2 * dispersion))
+        saturated = self.model.family.log_saturated
+        rows = self.total(saturated(self.model.y, self.precision / dispersion))
+        means = saturated(self.group_mean, self.group_precision / dispersion)
+        return np.asarray(rows - means - self.within_deviance / (2 * dispersion))
 
-    def peaks(self, y: Array, precision: Array) -> Array:
-        assert self.model.family.log_peak
-        return self.model.family.log_peak(y, precision)
-
-    def conditional(self, eta: Array) -> RowTerms:
+    def conditional(self, eta: Array) -> Conditional:
         """What one count in each row adds when its eta is known. `eta` may be a stack."""
-        deviance, score, information = self.model.terms(eta, self.model.y, observed=True)
-        w = self.precision
-        terms = RowTerms(self.row_peaks - w * deviance / 2, w * score, w * information)
+        (d, score, information), w = row_terms(self.model, eta, observed=True), self.precision
+        terms = Conditional(self.saturated - w * d / 2, w * score, w * information)
         if self.censored.any():
-            exact = RowTerms(*(values[..., self.censored] for values in terms))
+            exact = Conditional(*(values[..., self.censored] for values in terms))
             for values, open_ended in zip(terms, self._at_least(eta[..., self.censored], exact), strict=True):
                 values[..., self.censored] = open_ended
         return terms
 
-    def _at_least(self, eta: Array, exact: RowTerms) -> RowTerms:
-        """For S = P[Z >= z] in any of the three count families, dS/d mu = z P[Z = z] / mu."""
+    def _at_least(self, eta: Array, exact: Conditional) -> Conditional:
+        """ln S for S = P[Z >= z]. In all three count families dS / d mu = z P[Z = z] / mu."""
         family, link = self.model.family, self.model.link
-        y, precision = self.model.y[self.censored], self.precision[self.censored]
-        z, mu = (
-            np.rint(y * precision),
-            np.clip(np.nan_to_num(link.mean(eta)), TINY, min(family.means.upper, 1e100)),
-        )
-        tail = family.distribution(mu, precision).total.sf(z - 1)
-        ratio = np.exp(
-            family.log_density(np.minimum((z + 1) / precision, family.means.upper), mu, precision)
-            - exact.loglik
-        )
-        # Where the tail underflows, its terms fall as a geometric series.
-        loglik = np.where(
-            tail > 1e-290, np.log(tail), exact.loglik - np.log1p(-ratio * (y < family.means.upper))
-        )
-        relative_slope = link.slope(eta) / mu
-        score = z * relative_slope * np.exp(exact.loglik - loglik)
-        return RowTerms(loglik, score, score * (score + relative_slope - link.bend_at(eta) - exact.score))
+        precision = self.precision[self.censored]
+        z = np.rint(self.model.y[self.censored] * precision)
+        mu = np.clip(np.nan_to_num(link.mean(eta)), TINY, min(family.means.upper, LARGEST_MEAN))
+        counts = family.distribution(mu, precision).total
+        loglik = np.log(tail := counts.sf(z - 1))
+        if np.any(tail <= SMALLEST_TAIL):
+            loglik = np.where(
+                tail > SMALLEST_TAIL, loglik, log_sum_onwards(exact.loglik, counts.logpmf(z + 1))
+            )
+        s = link.slope(eta) / mu
+        score = z * s * np.exp(exact.loglik - loglik)
+        return Conditional(loglik, score, score * (score + s - link.bend_at(eta) - exact.score))
 
     @cached_property
-    def row_peaks(self) -> Array:
-        """The log-probability of each row's count in the saturated model."""
-        if self.model.family is not families.poisson:
-            return self.peaks(self.model.y, self.precision)
-        which, counts = pd.factorize(np.rint(self.model.y * self.precision))
-        return self.peaks(counts, np.ones(()))[which]
+    def saturated(self) -> Array:
+        """The log-probability of each row's count in the saturated model. It is computed once for each value."""
+        family, z = self.model.family, np.rint(self.model.y * self.precision)
+        first, which = (
+            distinct_rows(z, self.precision) if family.has_trials or family.size else distinct_rows(z)
+        )
+        return family.log_saturated(self.model.y[first], self.precision[first])[which]
 
     @cached_property
     def membership(self) -> sparse.csr_array:
@@ -151,3 +174,31 @@ class Sample:
         return sparse.csr_array(
             (self.frequencies, (self.group, np.arange(len(self.group)))), (len(self.copies), len(self.group))
         )
+
+
+def sample_of(problem: Problem) -> Sample:
+    model, groups = problem.model, problem.values.get("groups")
+    censored = _censored(problem) if "censored" in problem.values else np.zeros(len(model.w), dtype=bool)
+    group = None if groups is None else groups.codes.astype(np.intp)
+    return Sample(model, problem.weights, problem.frequencies, censored, group)
+
+
+def _censored(problem: Problem) -> Mask:
+    values, name, model = (
+        problem.values["censored"],
+        label(problem.given["censored"], "censored"),
+        problem.model,
+    )
+    refuse(
+        ~np.isin(values, (0, 1)),
+        problem.index,
+        f"{name} is <value> in <row>, but must be true or false.",
+        values,
+    )
+    if not model.family.discrete:
+        raise ValueError(
+            f"censored= is for counts, such as a last class '3 or more', not for the {model.family.name} family."
+        )
+    message = f"{name} makes <row> mean '0 or more', which says nothing. Leave it out."
+    refuse((values == 1) & (model.y == 0), problem.index, message)
+    return np.asarray((values == 1) & (model.y < model.family.means.upper))

@@ -19,8 +19,8 @@ from lib.inputs.response import check_rows, empty_rows, size_argument
 from lib.inputs.rows import Rows, argument_expression, complete_rows, learn_numbers, one_number_each
 from lib.numerics.arrays import Array, Indices, Matrix
 from lib.theory.families import Family
-from lib.theory.likelihood import Model
 from lib.theory.links import Link
+from lib.theory.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +191,7 @@ def prepare(
     n_missing, groups = len(table) - len(rows.index), written.pop("groups", None)
 
     values, rules = learn_numbers(written, rows)
-    empty = empty_rows(values, names, rows.index, size_name, np.zeros(len(rows.index), dtype=bool))
+    empty = empty_rows(values, names, rows.index, size_name)
     if empty.all():
         raise ValueError(
             f"No rows are left to fit: {n_missing} have missing values and the others no weight."
@@ -216,7 +216,7 @@ def prepare(
     check_rows(family, values, names, rows.index, size_name, whole_counts)
 
     exposure_in_offset: Array | float = 1.0
-    if family.name == "negative_binomial" and "exposure" in values:
+    if family.size and "exposure" in values:
         exposure_in_offset, offset, size = size, offset + np.log(size), ones
     design = build(parsed, rows.columns, rows.index)
     model = Model(design.X, values["response"] / size, size * weights * frequencies, offset, family, link)

@@ -1,37 +1,38 @@
 """X' W X, where a large fit spends most of its time."""
 
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from lib.numerics.arrays import Array, Function, Matrix, dense, row_blocks
+from lib.numerics.arrays import Array, Function, Mask, Matrix, blocks, dense
 
-
-def gram_of(X: Matrix) -> Function:
-    """The function from weights to X' diag(weights) X. A dense X also takes a stack of weights."""
-    if not isinstance(X, np.ndarray):
-        return _sparse_gram_of(X)
-    # BLAS has a quicker path for products of up to a million multiplications.
-    blocks = row_blocks(len(X), X.shape[1] ** 2, cells=10**6)
-    return lambda weights: reduce(np.add, ((X[b].T * weights[..., None, b]) @ X[b] for b in blocks))
+# BLAS has a quicker path for products of up to this many multiplications.
+SMALL_PRODUCT = 10**6
 
 
 def gram(X: Matrix, weights: Array) -> Array:
-    return gram_of(X)(weights)
+    """X' diag(weights) X. A dense X also takes a stack of weights."""
+    if not isinstance(X, np.ndarray):
+        return gram_of(X)(weights)
+    parts = blocks(len(X), X.shape[1] ** 2, SMALL_PRODUCT, least=1024)
+    return reduce(np.add, [(X[rows].T * weights[..., None, rows]) @ X[rows] for rows in parts])
 
 
-def _sparse_gram_of(X: Matrix) -> Function:
-    """The few full columns, such as the intercept, are kept out of the costly sparse product."""
+def gram_of(X: Matrix) -> Function:
+    """`gram` for many weights in turn. A sparse X is split once into its few full columns and the rest."""
+    if isinstance(X, np.ndarray):
+        return partial(gram, X)
     full = np.bincount(X.indices, minlength=X.shape[1]) > X.shape[0] / 2
-    full_columns, by_row = dense(X[:, full]).T.copy(), X[:, ~full]
-    by_column = by_row.T.tocsr()
+    rest = X[:, ~full]
+    return partial(_sparse_gram, X, full, dense(X[:, full]).T.copy(), rest, rest.T.tocsr())
 
-    def weighted_product(weights: Array) -> Array:
-        product, weighted = np.empty((len(full), len(full))), by_column.copy()
-        weighted.data *= weights[weighted.indices]
-        product[np.ix_(~full, ~full)] = dense(weighted @ by_row)
-        for place, column in zip(np.flatnonzero(full), full_columns, strict=True):
-            product[place] = product[:, place] = (weights * column) @ X
-        return product
 
-    return weighted_product
+def _sparse_gram(
+    X: Matrix, full: Mask, columns: Array, rest: Matrix, rest_T: Matrix, weights: Array
+) -> Array:
+    product, weighted = np.empty((len(full), len(full))), rest_T.copy()
+    weighted.data *= weights[weighted.indices]
+    product[np.ix_(~full, ~full)] = dense(weighted @ rest)
+    for place, column in zip(np.flatnonzero(full), columns, strict=True):
+        product[place] = product[:, place] = (weights * column) @ X
+    return product

@@ -16,6 +16,12 @@ class Interval(NamedTuple):
     lower: float
     upper: float
 
+    @property
+    def inside(self) -> float:
+        """Some point of the interval."""
+        margin = min(1, (self.upper - self.lower) / 2)
+        return min(max(0.0, self.lower + margin), self.upper - margin)
+
     def contains(self, x: Array | float) -> Mask:
         """Whether lower < x < upper."""
         return (self.lower < x) & (x < self.upper)  # type: ignore[return-value]

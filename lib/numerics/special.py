@@ -50,7 +50,7 @@ def _stirling_series(x: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((1 / 12 - u * (1 / 360 - u * (1 / 1260 - u * (1 / 1680 - u / 1188)))) / x)
 
 
-def rising_slopes(a: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
+def rising_factorial_slopes(a: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
     """The first two derivatives in a of ln Gamma(a + z) - ln Gamma(a), accurate also when a dwarfs z."""
     a, z = np.asarray(a, dtype=float), np.asarray(z, dtype=float)
     first, second = _beyond_logarithm(a + z)
@@ -73,6 +73,6 @@ def _beyond_logarithm(x: Array) -> tuple[Array, Array]:
     return first, second
 
 
-def rising_remainder(a: ArrayLike, z: ArrayLike) -> Array:
+def rising_factorial_remainder(a: ArrayLike, z: ArrayLike) -> Array:
     """ln Gamma(a + z) - ln Gamma(a) less its large part, (a + z) ln(a + z) - a ln a - z."""
     return np.asarray(stirling_error(np.add(a, z)) - stirling_error(a) - np.log1p(np.divide(z, a)) / 2)

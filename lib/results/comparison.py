@@ -1,29 +1,28 @@
 """Analysis of deviance: likelihood ratio tests between nested models."""
 
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from formulaic.parser.types import Term
 
-from lib.inputs.problem import Problem
 from lib.numerics.arrays import dense
-from lib.results.fit import FittedModel
+from lib.results import notices
+from lib.results.any_fit import Fit
+from lib.results.tables import beside
 from lib.safeguards.aliasing import find_basis
-from lib.safeguards.solver import solve
-from lib.safeguards.starts import NoValidMeansError
-from lib.theory import tables
 
-# A model's residual degrees of freedom and deviance.
-Residual = tuple[int, float]
+# Responses, weights and offsets that differ by less than this share are the same.
+ROUNDING = 1e-12
 
 
-def anova(*fits: Any) -> pd.DataFrame:
+def anova(*fits: Fit) -> pd.DataFrame:
     """Tests one fit's terms as they enter in order, or each of several nested fits against the one before.
 
     `deviance` is the fall D(y; mu_small) - D(y; mu_large) and `df` the parameters that it cost. It is referred to
-    chi-square(df), or with an estimated dispersion, F = deviance / (df sigma^2) to the F distribution.
+    chi-square(df), or with an estimated dispersion, F = deviance / (df sigma^2) to the F distribution. Among
+    hierarchical fits it is twice the rise in log-likelihood, with the spread estimated anew in each model.
 
     >>> import lib
     >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
@@ -32,32 +31,20 @@ def anova(*fits: Any) -> pd.DataFrame:
     length      1     5.693            4             23.222    0.017
     thickness   2    21.337            2              1.885    0.000
     """
-    if not fits or not all(isinstance(fit, FittedModel) for fit in fits):
-        from lib.hierarchy import comparison  # It builds on this module.
-
-        return comparison.anova(*fits)
+    _check_kinds(*fits)
     if len(fits) == 1:
-        (largest,) = fits
-        constant, terms = split_terms(largest.problem)
-        steps = [_residual(largest.problem, constant + terms[:count]) for count in range(len(terms))]
-        steps.append((largest.df_residual, largest.deviance))
-        labels = [str(term) for term in terms]
+        labels = [str(term) for term in _terms(fits[0])]
+        models = [*(_with_terms(fits[0], _terms(fits[0])[:count]) for count in range(len(labels))), *fits]
     else:
-        ordered = sorted(fits, key=lambda fit: -fit.df_residual)
-        for small, large in pairwise(ordered):
-            check_nested(small.problem, large.problem)
-            check_different(small, large)
-            if small.known_dispersion != large.known_dispersion:
-                raise ValueError("The fits treat the dispersion differently. Give them the same dispersion=.")
-        largest, steps = ordered[-1], [(fit.df_residual, fit.deviance) for fit in ordered]
-        labels = [added_terms(small.problem, large.problem) for small, large in pairwise(ordered)]
-    return _tests(labels, steps[:-1], steps[1:], steps[1:], largest)
+        models = sorted(fits, key=lambda fit: (fit._n_spreads, -fit.df_residual))
+        labels = [_check_nested(small, large) for small, large in pairwise(models)]
+    return _tests(labels, [(small, large, large) for small, large in pairwise(models)], models[-1])
 
 
-def drop1(fit: Any) -> pd.DataFrame:
+def drop1(fit: Fit) -> pd.DataFrame:
     """Tests each term against the model without it, passing over those that are part of an interaction.
 
-    The columns are those of `anova`; the residual deviance is that of the model without the term.
+    The columns are those of `anova`, and describe the model without the term.
 
     >>> import lib
     >>> fit = lib.glm("survived ~ length * thickness", lib.load("plums"), "binomial", trials="planted")
@@ -65,26 +52,77 @@ def drop1(fit: Any) -> pd.DataFrame:
                       df  deviance  df_residual  residual_deviance  p_value
     length:thickness   2     1.885            2              1.885     0.39
     """
-    if not isinstance(fit, FittedModel):
-        from lib.hierarchy import comparison  # It builds on this module.
-
-        return comparison.drop1(fit)
-    constant, terms = split_terms(fit.problem)
-    free = droppable_terms(terms)
-    without = [
-        _residual(fit.problem, constant + [other for other in terms if other != term]) for term in free
-    ]
-    return _tests(
-        [str(term) for term in free], without, [(fit.df_residual, fit.deviance)] * len(free), without, fit
-    )
+    _check_kinds(fit)
+    terms = _terms(fit)
+    free = [term for term in terms if not any(set(term.factors) < set(other.factors) for other in terms)]
+    without = (_with_terms(fit, [other for other in terms if other != term]) for term in free)
+    return _tests([str(term) for term in free], ((small, fit, small) for small in without), fit)
 
 
-def check_nested(small: Problem, large: Problem) -> None:
-    """The same responses, family and link, and every eta of the small model is one of the large model's."""
-    a, b = small.model, large.model
-    pair = f"'{small.formula.text}' and '{large.formula.text}'"
-    if not small.index.equals(large.index):
-        different = small.index.symmetric_difference(large.index)
+def _tests(labels: list[str], steps: Iterable[tuple[Fit, Fit, Fit]], largest: Fit) -> pd.DataFrame:
+    """Each step is the smaller model, the larger, and the one of them that its row describes."""
+
+    def row(small: Fit, large: Fit, shown: Fit) -> dict[str, float]:
+        df = small.df_residual - large.df_residual + large._n_spreads - small._n_spreads
+        return {"df": df} | largest._test(small, large, df, shown)
+
+    rows = [row(*step) for step in steps]
+    table = pd.DataFrame(rows, labels, None if rows else list(row(largest, largest, largest)))
+    if (table["df"] == 0).any():
+        notices.warn(notices.NoTestWarning(names=notices.listed(table.index[table["df"] == 0])))
+    return table
+
+
+def _check_kinds(*fits: object) -> None:
+    if not fits or not all(isinstance(fit, Fit) for fit in fits):
+        raise TypeError("anova and drop1 take results of lib.glm or lib.hierarchical.")
+    for fit in fits:
+        cast(Fit, fit)._need_maximum("likelihood ratio tests")
+
+
+def _terms(fit: Fit) -> list[Any]:
+    return [term for term in fit.problem.design.spec.terms if term.degree]
+
+
+def _with_terms(fit: Fit, terms: list[Any]) -> Fit:
+    constant = [term for term in fit.problem.design.spec.terms if not term.degree]
+    return fit._fitted_to(fit.problem.with_terms(constant + terms))
+
+
+def _check_nested(small: Fit, large: Fit) -> str:
+    """Refuses two fits unless the first is a special case of the second, and names what the second adds."""
+    pair = f"'{small.problem.formula.text}' and '{large.problem.formula.text}'"
+    _check_same_rows(small, large, pair)
+    a, b = small.problem.model, large.problem.model
+    shift = np.where(np.isclose(a.offset, b.offset, rtol=ROUNDING, atol=0), 0, a.offset - b.offset)
+    joint = np.column_stack([dense(b.X), dense(a.X), shift])
+    if outside := [j for j in find_basis(joint).kept if j >= b.X.shape[1]]:
+        name = [*small.columns, "the offset"][outside[0] - b.X.shape[1]]
+        raise ValueError(
+            f"{pair} are not nested: the second cannot express {name}. Compare their AIC instead."
+        )
+    if small.known_dispersion != large.known_dispersion:
+        raise ValueError("The fits treat the dispersion differently. Give them the same dispersion=.")
+    if small._n_spreads and small._variation != large._variation:
+        raise ValueError(
+            "The fits are not nested: their groups or their mixing differ. Compare their AIC instead."
+        )
+    added = []
+    if small.df_residual > large.df_residual:
+        added = [str(term) for term in _terms(large) if term not in _terms(small)] or [
+            large.problem.formula.text
+        ]
+    if large._n_spreads > small._n_spreads:
+        added.append(beside(large._variation[0], large._names))
+    if not added:
+        raise ValueError(f"{pair} are the same model, so there is nothing to test.")
+    return " + ".join(added)
+
+
+def _check_same_rows(small: Fit, large: Fit, pair: str) -> None:
+    a, b, index = small.problem.model, large.problem.model, small.problem.index
+    if not index.equals(large.problem.index):
+        different = index.symmetric_difference(large.problem.index)
         example = f", such as row {different[0]}" if len(different) else ", or another order of them"
         raise ValueError(
             f"{pair} used different rows ({len(a.w)} and {len(b.w)}{example}). Leave out the rows with a missing "
@@ -92,62 +130,13 @@ def check_nested(small: Problem, large: Problem) -> None:
         )
     if a.family is not b.family or a.link is not b.link:
         raise ValueError(f"{pair} are not nested: their families or links differ. Compare their AIC instead.")
-    if not (np.allclose(a.y, b.y, rtol=1e-12, atol=0) and np.allclose(a.w, b.w, rtol=1e-12, atol=0)):
+    columns = [(a.y, b.y), (a.w, b.w), (small.problem.frequencies, large.problem.frequencies)]
+    if not all(np.allclose(first, second, rtol=ROUNDING, atol=0) for first, second in columns):
         raise ValueError(
-            f"{pair} have different responses, trials, exposures or weights, so they are not nested."
+            f"{pair} have different responses, trials, exposures, weights or frequencies, so they are not nested."
         )
-    shift = np.where(np.isclose(a.offset, b.offset, rtol=1e-12, atol=0), 0, a.offset - b.offset)
-    joint = np.column_stack([dense(b.X), dense(a.X), shift])
-    if outside := [j for j in find_basis(joint).kept if j >= b.X.shape[1]]:
-        name = [*small.design.names, "the offset"][outside[0] - b.X.shape[1]]
+    if np.any(small._sample.censored != large._sample.censored):
         raise ValueError(
-            f"{pair} are not nested: the second cannot express {name}. Compare their AIC instead."
+            "The fits differ in their censored rows, so they are not nested. For a censored fit against "
+            "the plain model, use its homogeneity_test()."
         )
-
-
-def check_different(small: Any, large: Any) -> None:
-    """For two fits that are known to be nested."""
-    if type(small) is type(large) and small.df_residual == large.df_residual:
-        pair = f"'{small.problem.formula.text}' and '{large.problem.formula.text}'"
-        raise ValueError(f"{pair} are the same model, so there is nothing to test.")
-
-
-def added_terms(small: Problem, large: Problem) -> str:
-    added = [str(term) for term in large.design.spec.terms if term not in small.design.spec.terms]
-    return " + ".join(added) or large.formula.text
-
-
-def split_terms(problem: Problem) -> tuple[list[Term], list[Term]]:
-    terms = problem.design.spec.terms
-    return [term for term in terms if not term.degree], [term for term in terms if term.degree]
-
-
-def droppable_terms(terms: list[Term]) -> list[Term]:
-    return [term for term in terms if not any(set(term.factors) < set(other.factors) for other in terms)]
-
-
-def _residual(problem: Problem, terms: list[Term]) -> Residual:
-    model = problem.with_terms(terms).model
-    try:
-        solution = solve(model)
-    except NoValidMeansError:
-        return problem.n_used - len(find_basis(model.X).kept), np.inf
-    return problem.n_used - len(solution.basis.kept), solution.deviance
-
-
-def _tests(
-    labels: list[str], small: list[Residual], large: list[Residual], shown: list[Residual], fit: FittedModel
-) -> pd.DataFrame:
-    df, fall = (np.reshape(small, (-1, 2)) - np.reshape(large, (-1, 2))).T
-    fall = np.where(df > 0, np.maximum(fall, 0), 0)
-    table = {
-        "df": df.astype(int),
-        "deviance": fall,
-        "df_residual": [df_residual for df_residual, _ in shown],
-        "residual_deviance": [deviance for _, deviance in shown],
-    }
-    if fit.known_dispersion is None:
-        table["f"] = fall / fit.dispersion / np.where(df > 0, df, np.nan)
-    return pd.DataFrame(
-        table | {"p_value": tables.p_value(fall / fit.dispersion, df, fit._df_dispersion)}, labels
-    )

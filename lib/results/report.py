@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from lib.safeguards.notices import FitWarning
+from lib.results.notices import FitWarning
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from lib.numerics.arrays import Array, Indices, Mask, Matrix, dense, row_blocks
+from lib.numerics.arrays import Array, Indices, Mask, Matrix, blocks, dense
+from lib.numerics.matrices import cholesky
 
 # A column is aliased when less than this is left of it, relative to the columns that reproduce it.
 ROUNDING = 1e-12
 # The smallest eigenvalue of the scaled X'X at which the normal equations keep nine digits.
 WELL_CONDITIONED = 1e-6
+# A column's share of a linear relation, and a row's share of a null direction, that are rounding error.
+NO_SHARE, ESTIMABLE = 1e-10, 1e-8
 
 
 class Basis(NamedTuple):
@@ -24,7 +27,7 @@ class Basis(NamedTuple):
 
     def estimable(self, rows: Matrix) -> Mask:
         """Whether the data determine x' beta, for each row x."""
-        return np.asarray((np.abs(rows @ self.null) <= 1e-8 * (abs(rows) @ np.abs(self.null))).all(-1))
+        return np.asarray((np.abs(rows @ self.null) <= ESTIMABLE * (abs(rows) @ np.abs(self.null))).all(-1))
 
 
 def find_basis(X: Matrix) -> Basis:
@@ -60,16 +63,12 @@ def _cross_product(X: Matrix) -> Array:
 
 
 def _well_conditioned(product: Array) -> bool:
-    try:
-        np.linalg.cholesky(product - WELL_CONDITIONED * np.diag(np.diag(product)))
-    except np.linalg.LinAlgError:
-        return False
-    return True
+    return cholesky(product - WELL_CONDITIONED * np.diag(np.diag(product))) is not None
 
 
 def _triangular_factor(X: Matrix) -> Array:
     R = np.zeros((0, X.shape[1]))
-    for block in row_blocks(X.shape[0], X.shape[1], cells=max(2**17, 4 * X.shape[1] ** 2)):
+    for block in blocks(X.shape[0], X.shape[1], least=max(1024, 4 * X.shape[1])):
         R = np.asarray(np.linalg.qr(np.vstack([R, dense(X[block])]), mode="r"))
     return R
 
@@ -94,6 +93,6 @@ def _independent_columns(columns: Array) -> tuple[Indices, Array, Array]:
             kept.append(j)
         else:
             relation = np.zeros(p)
-            relation[j], relation[kept] = 1, np.where(shares > 1e-10 * shares.sum(), -coefficients, 0.0)
+            relation[j], relation[kept] = 1, np.where(shares > NO_SHARE * shares.sum(), -coefficients, 0.0)
             null.append(relation)
     return np.array(kept, dtype=int), R[: len(kept), : len(kept)], np.reshape(null, (len(null), p)).T

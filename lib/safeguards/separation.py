@@ -1,13 +1,18 @@
 """Estimates that do not exist: directions in which the likelihood rises for ever."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lib.numerics.arrays import Array, Mask, Matrix, dense, spread_sample
 from lib.safeguards.aliasing import Basis, find_basis
-from lib.theory.likelihood import Model, reachable
+from lib.safeguards.rounding import resolution
+from lib.theory.model import Model
+
+# A share of the responses' magnitude that is negligible as a deviance, and the cosine of what counts as a right angle.
+NEGLIGIBLE, RIGHT_ANGLE = 1e-10, 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,27 +44,22 @@ class Separation:
         return np.nan if free else float(np.sign(row @ self.inside) * np.inf)
 
 
+def reachable(model: Model, end: float) -> Mask:
+    """The rows whose deviance stays finite as mu goes to `end`."""
+    at_end = np.asarray(model.y == end)
+    return at_end if model.family.discrete else at_end | np.isfinite(model.family.unit_deviance(model.y, end))
+
+
 def nearly_separated(model: Model, eta: Array, slack: Array | float) -> Array:
     """+1 or -1 in the rows whose deviance is within `slack` of its limit at an infinite eta, and 0 elsewhere."""
-    family, sides = model.family, np.zeros(eta.shape)
-    ends = [
-        (end, edge)
-        for end, edge in zip(model.means, model.edges, strict=True)
-        if np.isfinite(end) and np.isinf(edge) and reachable(family, model.y, end).any()
-    ]
-    if not ends:
-        return sides
-    negligible = slack + (1e-10 * model.magnitude + 1e4 * model.resolution)[..., None]
-    mu = model.link.mean(eta)
-    for end, edge in ends:
-        # For a count on the edge the deviance is 2 |mu - end| to first order.
-        left = (
-            mu - end
-            if family.discrete
-            else family.unit_deviance(model.y, mu) - family.unit_deviance(model.y, end)
-        )
-        if (near := model.w * np.abs(left) < negligible).any():
-            sides[near & reachable(family, model.y, end)] = np.sign(edge)
+    sides, d = np.zeros(eta.shape), partial(model.family.unit_deviance, model.y)
+    for end, edge in zip(model.means, model.edges, strict=True):
+        if np.isfinite(end) and np.isinf(edge) and (rows := reachable(model, end)).any():
+            negligible = slack + (NEGLIGIBLE * model.magnitude + 1e4 * resolution(model))[..., None]
+            mu = model.link.mean(eta)
+            # For a count on the edge the deviance is 2 |mu - end| to first order.
+            left = mu - end if model.family.discrete else d(mu) - np.where(model.y == end, 0.0, d(end))
+            sides[rows & (model.w * np.abs(left) < negligible)] = np.sign(edge)
     return sides
 
 
@@ -78,7 +78,7 @@ def find_separation(model: Model, beta: Array, slack: float) -> Separation | Non
         rows = rows[(movable := ~rest.estimable(model.X[rows]))]
         cone = _unit(sides[rows, None] * (model.X[rows] @ rest.null))
         inside = np.delete(beta, rest.kept)
-        if not (moving := cone @ inside > 1e-9 * np.linalg.norm(inside)).all():
+        if not (moving := cone @ inside > RIGHT_ANGLE * np.linalg.norm(inside)).all():
             moving, inside = _widest_direction(cone)
         if movable.all() and moving.all():
             return Separation(sides, rest, np.unique(cone, axis=0), inside)

@@ -1,68 +1,59 @@
 """Starting values, so that a user never has to give any."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from lib.numerics.arrays import Array, dense
-from lib.numerics.gram import gram
-from lib.numerics.newton import Quadratic, newton_step
-from lib.theory.likelihood import Model
+from lib.numerics.arrays import Array, dense, spread_sample
+from lib.numerics.matrices import solve
+from lib.safeguards.iteration import iterates, last
+from lib.safeguards.rounding import deviance
+from lib.theory.irls import first_step
+from lib.theory.model import Model
+
+# A linear program's margin below this, as a share of the room that a typical mean has, is its own rounding.
+NO_ROOM = 1e-9
 
 
 class NoValidMeansError(ValueError):
     """No coefficients give means that the family and the link allow."""
 
 
-def guess_from_data(model: Model) -> Array:
-    """One IRLS step from mu = y."""
-    return _regress(model, _means_near_data(model, _typical_mean(model)))
+def starting_point(model: Model) -> Array:
+    """`first_guess`, or for a large fit two steps on a sample of its rows."""
+    n, p = model.X.shape
+    stride = min(n // max(2000, 100 * p), 16)
+    if stride < 4:
+        return first_guess(model)
+    sample = model.rows(spread_sample(n, stride))
+    found = last(iterates(sample, first_step(sample, means_near_data(sample, typical_mean(sample)))), 1)
+    return found.point + found.step * (found.promised < found.local.deviance / 10)
 
 
 def first_guess(model: Model) -> Array:
-    """A start with valid means: the guess from the data, or a constant mean where that fits better."""
-    centre, guess = _typical_mean(model), guess_from_data(model)
-    guess_deviance = model.deviance(guess)
+    """A start with valid means: one IRLS step from mu = y, or a constant mean where that fits better."""
+    centre = typical_mean(model)
+    guess = first_step(model, means_near_data(model, centre))
+    guess_deviance = deviance(model, guess)
     if (guess_deviance <= model.family.unit_deviance(model.y, centre) @ model.w).all():
         return guess
-    level = _regress(model, np.broadcast_to(centre, model.y.shape), weighted=False)
-    level_deviance = model.deviance(level)
+    level = regression_of_link(model, np.broadcast_to(centre, model.y.shape), model.w)
+    level_deviance = deviance(model, level)
     best = np.where((guess_deviance <= level_deviance)[..., None], guess, level)
     invalid = np.isinf(np.minimum(guess_deviance, level_deviance))
     return np.where(invalid[..., None], _interior_point(model, centre), best) if invalid.any() else best
 
 
-def scattered_guesses(model: Model, best: Array, count: int) -> Array:
-    """Fits that each trust a random few of the rows, drawn towards `best` until their means are valid.
-
-    `model.y` and `best` may be stacks; the guesses come back as `count` consecutive stacks of that size.
-    """
-    y, best = np.atleast_2d(model.y), np.atleast_2d(best)
-    many = replace(model, y=np.tile(y, (count, 1)))
-    trust = np.exp(4 * np.random.default_rng(0).standard_normal((count, y.shape[1])))
-    mu = _means_near_data(many, _typical_mean(many))
-    guesses = _regress(many, mu, weighted=False, trust=np.repeat(trust, len(y), axis=0))
-    anchors = np.tile(best, (count, 1))
-    for remaining in reversed(range(12)):
-        invalid = np.isinf(many.deviance(guesses))
-        if not invalid.any():
-            break
-        guesses[invalid] = (guesses[invalid] + anchors[invalid]) / 2 if remaining else anchors[invalid]
-    return guesses
-
-
-def _typical_mean(model: Model) -> Array:
+def typical_mean(model: Model) -> Array:
+    """The average response, moved inside the space of means by half an event if it is on an edge."""
     lower, upper = model.means
     average = (np.clip(model.y, lower, upper) @ model.w / model.w.sum())[..., None]
-    fallback = np.clip(lower + 0.5 / model.w.sum(), None, (lower + upper) / 2)
+    fallback = min(lower + 0.5 / model.w.sum(), (lower + upper) / 2)
     return np.where(average <= lower, fallback, np.where(average >= upper, upper - fallback, average))
 
 
-def _means_near_data(model: Model, centre: Array) -> Array:
-    """y, moved inside the space of means where it is on an edge: by half an event, if it is a count."""
-    mu = model.y
+def means_near_data(model: Model, centre: Array) -> Array:
+    """y, moved towards the `centre` where it is on an edge: by half an event, if it is a count."""
+    mu, (lower, upper) = model.y, model.means
     most = 0.5 / model.w if model.family.discrete else np.inf
-    lower, upper = model.means
     if np.isfinite(lower):
         mu = np.maximum(mu, lower) + (mu <= lower) * np.minimum((centre - lower) / 2, most)
     if np.isfinite(upper):
@@ -70,15 +61,9 @@ def _means_near_data(model: Model, centre: Array) -> Array:
     return mu
 
 
-def _regress(model: Model, mu: Array, weighted: bool = True, trust: Array | float = 1.0) -> Array:
-    """Least squares of g(mu) on X; if `weighted`, the IRLS step from mu with its working response."""
-    eta = model.link.predictor(mu)
-    weights, target = model.w * trust, eta - model.offset
-    if weighted:
-        slope = model.link.slope(eta)
-        weights = weights * slope**2 / model.family.unit_variance(mu)
-        target = target + (model.y - mu) / slope
-    return newton_step(Quadratic(np.zeros(()), (weights * target) @ model.X, gram(model.X, weights)))
+def regression_of_link(model: Model, mu: Array, weights: Array) -> Array:
+    """Weighted least squares of g(mu) on X."""
+    return solve(model.gram(weights), (weights * (model.link.predictor(mu) - model.offset)) @ model.X)
 
 
 def _interior_point(model: Model, centre: Array) -> Array:
@@ -98,7 +83,7 @@ def _interior_point(model: Model, centre: Array) -> Array:
             b_ub=np.concatenate([sign * (edge - offset) / room for sign, edge in sides]),
             bounds=[(None, None)] * X.shape[1] + [(0, 1)],
         )
-        if result.x is not None and result.x[-1] > 1e-9:
+        if result.x is not None and result.x[-1] > NO_ROOM:
             return np.asarray(result.x[:-1] * room / scale)
     raise NoValidMeansError(
         f"No coefficients give every row a valid {model.family.name} mean under the {model.link.name} link. "

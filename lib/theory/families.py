@@ -1,15 +1,19 @@
-"""The seven exponential dispersion families, f(y) = c(y, lambda) exp[lambda {theta y - kappa(theta)}]."""
+"""The seven exponential dispersion families of chapters 2 to 4, f(y) = c(y, lambda) exp[lambda {theta y - kappa}]."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from lib.numerics.arrays import Array, Function
+from lib.numerics.arrays import Array, Function, Mask
+from lib.numerics.differences import derivative
+from lib.numerics.distributions.continuous import Density
+from lib.numerics.distributions.counts import MeanOfCounts, is_whole
+from lib.numerics.distributions.named import named
 from lib.numerics.interval import NEGATIVE, POSITIVE, REAL, UNIT, Interval
 from lib.numerics.special import (
     LOG_2PI,
@@ -20,7 +24,7 @@ from lib.numerics.special import (
 )
 from lib.theory import links
 from lib.theory.links import Link
-from lib.theory.row import Row, derivative, look_up
+from lib.theory.row import Row, look_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +34,9 @@ class Family(Row):
     `cumulant` is kappa(theta), `mean` is tau = kappa', `canonical` its inverse, `unit_variance` is V(mu) and
     `unit_deviance` is d(y; mu). They are enough to fit a model. A likelihood also needs `log_peak`, the
     log-density of y at mu = y, and simulation needs `law`, a frozen distribution given mu and the precision.
+
+    Y lies in the open interval `means`, or at those of its ends that `mass_at` names: by default the ends where the
+    deviance is finite. `dispersion` is sigma^2 if the family fixes it, as a `discrete` one does at 1.
     `concave_links` names the links under which the likelihood is known to have one maximum.
 
     >>> tweedie = Family(
@@ -37,8 +44,8 @@ class Family(Row):
     ...     canonical=lambda mu: -2 / mu**0.5, unit_variance=lambda mu: mu**1.5,
     ...     unit_deviance=lambda y, mu: 4 * (y**0.5 - mu**0.5) ** 2 / mu**0.5,
     ... )
-    >>> print(tweedie.unit_deviance(9, 4), poisson.unit_variance([1, 2]))
-    2.0 [1. 2.]
+    >>> print(tweedie.unit_deviance(9, 4), tweedie.mass_at, poisson.unit_variance([1, 2]))
+    2.0 (0.0,) [1. 2.]
     """
 
     means: Interval
@@ -49,10 +56,39 @@ class Family(Row):
     unit_deviance: Function
     variance_slope: Function | None = None
     log_peak: Function | None = None
-    law: Function | None = None
+    law: Callable[..., Any] | None = None
     thetas: Interval = REAL
     discrete: bool = False
     concave_links: tuple[str, ...] = ()
+    mass_at: tuple[float, ...] = None  # type: ignore[assignment]
+    dispersion: float | None = None
+    # The canonical link if it has a name of its own, and the size of a negative binomial.
+    named_link: Link | None = None
+    size: float | None = None
+
+    @np.errstate(all="ignore")
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.mass_at is None:
+            ends = [end for end in self.means if np.isfinite(end)]
+            finite = [
+                self.discrete or np.isfinite(self.unit_deviance(end, self.means.inside)) for end in ends
+            ]
+            vars(self)["mass_at"] = tuple(np.compress(finite, ends).tolist())
+        if self.discrete and self.dispersion is None:
+            vars(self)["dispersion"] = 1.0
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether Y is a proportion of a known number of trials."""
+        return self.discrete and self.means == UNIT
+
+    def supports(self, y: Array) -> Mask:
+        """Whether Y can be y, at some precision."""
+        possible = self.means.contains(y)
+        for end in self.mass_at:
+            possible = possible | (y == end)
+        return possible
 
     def distribution(self, mu: ArrayLike, precision: ArrayLike = 1.0) -> Any:
         """The distribution of Y, which behaves like a frozen one from SciPy.
@@ -63,7 +99,7 @@ class Family(Row):
         mu, precision = np.asarray(mu, dtype=float), np.asarray(precision, dtype=float)
         if self.law is None:
             raise ValueError(f"The {self.name} family was defined without a `law`: it has no distribution.")
-        if not np.all(self.means.contains(mu) | (self.discrete & np.isin(mu, self.means) & np.isfinite(mu))):
+        if not np.all(self.supports(mu)):
             raise ValueError(f"The mean of the {self.name} family must lie in {tuple(self.means)}.")
         if not np.all(POSITIVE.contains(precision)):
             raise ValueError("The precision must be positive and finite.")
@@ -75,9 +111,13 @@ class Family(Row):
         >>> print(np.exp(poisson.log_density(0, 1)).round(4))
         0.3679
         """
+        return self.log_saturated(y, precision) - np.asarray(precision) * self.unit_deviance(y, mu) / 2
+
+    def log_saturated(self, y: ArrayLike, precision: ArrayLike) -> Array:
+        """ln a(y, lambda), the log-density of y at mu = y."""
         if self.log_peak is None:
             raise ValueError(f"The {self.name} family was defined without `log_peak`: it has no likelihood.")
-        return self.log_peak(y, precision) - np.asarray(precision) * self.unit_deviance(y, mu) / 2
+        return self.log_peak(y, precision)
 
     def variance_slope_at(self, mu: Array) -> Array:
         """V'(mu), by a difference quotient if the family was defined without it."""
@@ -86,8 +126,7 @@ class Family(Row):
     @cached_property
     def canonical_link(self) -> Link:
         """theta as a function of mu. Its slope, d mu / d theta, is V(mu)."""
-        named = {normal: links.identity, poisson: links.log, binomial: links.logit}
-        return named.get(self) or Link(
+        return self.named_link or Link(
             "canonical",
             self.canonical,
             self.mean,
@@ -110,8 +149,16 @@ class Family(Row):
         return look_up(link, links.LINKS | {"canonical": self.canonical_link}, "link")
 
 
-def _law(name: str, **fixed: float) -> Function:
-    return lambda mu, precision: getattr(import_module("lib.theory.laws"), name)(mu, precision, **fixed)
+def _binomial_law(mu: Array, trials: Array) -> Any:
+    if not np.all(is_whole(trials)):
+        raise ValueError("The precision of a binomial proportion is its number of trials, a whole number.")
+    return MeanOfCounts(named("binom", np.rint(trials).astype(int), mu), np.rint(trials))
+
+
+def _hyperbolic_secant_law(mu: Array, precision: Array) -> Any:
+    mu, variance = np.broadcast_arrays(mu, (1 + mu**2) / precision)
+    log_density = partial(hyperbolic_secant.log_density, mu=mu, precision=precision)
+    return Density(log_density, REAL, moments=(mu[()], variance[()]), peak=(mu, np.sqrt(variance)))
 
 
 def _binomial_peak(y: Array, n: Array) -> Array:
@@ -150,7 +197,8 @@ normal = Family(
     unit_deviance=lambda y, mu: (y - mu) ** 2,
     variance_slope=np.zeros_like,
     log_peak=lambda y, precision: (np.log(precision) - LOG_2PI) / 2 + np.zeros_like(y),
-    law=_law("normal"),
+    law=lambda mu, precision: named("norm", mu, precision**-0.5),
+    named_link=links.identity,
 )
 poisson = Family(
     "poisson",
@@ -162,7 +210,8 @@ poisson = Family(
     unit_deviance=lambda y, mu: 2 * log_ratio_excess(y, mu),
     variance_slope=np.ones_like,
     log_peak=lambda y, precision: -factorial_remainder(precision * y),
-    law=_law("poisson"),
+    law=lambda mu, precision: MeanOfCounts(named("poisson", precision * mu), precision),
+    named_link=links.log,
     discrete=True,
     concave_links=("identity", "sqrt"),
 )
@@ -176,7 +225,8 @@ binomial = Family(
     unit_deviance=lambda y, mu: 2 * (log_ratio_excess(y, mu) + log_ratio_excess(1 - y, 1 - mu)),
     variance_slope=lambda mu: 1 - 2 * mu,
     log_peak=_binomial_peak,
-    law=_law("binomial"),
+    law=_binomial_law,
+    named_link=links.logit,
     discrete=True,
     concave_links=("probit", "cloglog", "log", "identity"),
 )
@@ -190,7 +240,7 @@ gamma = Family(
     unit_deviance=lambda y, mu: 2 * (y / mu - 1 - np.log(y / mu)),
     variance_slope=lambda mu: 2 * mu,
     log_peak=lambda y, shape: (np.log(shape) - LOG_2PI) / 2 - stirling_error(shape) - np.log(y),
-    law=_law("gamma"),
+    law=lambda mu, shape: named("gamma", shape, scale=mu / shape),
     thetas=NEGATIVE,
     concave_links=("log", "inverse", "inverse_square"),
 )
@@ -204,7 +254,7 @@ inverse_gaussian = Family(
     unit_deviance=lambda y, mu: (y / mu - 1) ** 2 / y,
     variance_slope=lambda mu: 3 * mu**2,
     log_peak=lambda y, precision: (np.log(precision) - LOG_2PI - 3 * np.log(y)) / 2,
-    law=_law("inverse_gaussian"),
+    law=lambda mu, precision: named("invgauss", mu / precision, scale=precision),
     thetas=NEGATIVE,
     concave_links=("inverse", "inverse_square"),
 )
@@ -218,7 +268,7 @@ hyperbolic_secant = Family(
     unit_deviance=_hyperbolic_secant_deviance,
     variance_slope=lambda mu: 2 * mu,
     log_peak=_hyperbolic_secant_peak,
-    law=_law("hyperbolic_secant"),
+    law=_hyperbolic_secant_law,
     thetas=Interval(-np.pi / 2, np.pi / 2),
 )
 
@@ -240,10 +290,13 @@ def negative_binomial_of_size(size: float) -> Family:
         unit_deviance=lambda y, mu: _negative_binomial_deviance(y, mu, size),
         variance_slope=lambda mu: 1 + 2 * mu / size,
         log_peak=lambda y, precision: _negative_binomial_peak(y / size, size * precision),
-        law=_law("negative_binomial", size=size),
+        law=lambda mu, precision: MeanOfCounts(
+            named("nbinom", size * precision, size / (size + mu)), precision
+        ),
         thetas=NEGATIVE,
         discrete=True,
         concave_links=("log",),
+        size=size,
         recipe=(negative_binomial_of_size, (size,)),
     )
 

@@ -1,4 +1,4 @@
-"""Link functions eta = g(mu)."""
+"""Link functions eta = g(mu), from chapter 6."""
 
 from dataclasses import dataclass
 
@@ -6,17 +6,20 @@ import numpy as np
 from scipy import special
 
 from lib.numerics.arrays import Array, Function
+from lib.numerics.differences import derivative
 from lib.numerics.interval import POSITIVE, REAL, UNIT, Interval
 from lib.numerics.special import LOG_2PI
-from lib.theory.row import Row, derivative, look_up
+from lib.theory.row import Row, look_up
+
+LARGEST_EXPONENT = 700  # exp overflows soon after.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Link(Row):
     """A link: `predictor` is eta = g(mu) on `means`, `mean` its inverse and `slope` d mu / d eta.
 
-    Two optional functions of eta add accuracy. `bend` is slope' / slope, and `logs` gives
-    ln mu, ln(1 - mu) and ln slope where a probability would round to 0 or 1.
+    The slope is 1 / g'(mu). Two optional functions of eta add accuracy: `bend` is d ln(slope) / d eta, and `logs`
+    gives ln mu, ln(1 - mu) and ln slope where a probability would round to 0 or 1.
 
     >>> cube_root = Link("cube_root", np.cbrt, lambda eta: eta**3, lambda eta: 3 * eta**2, POSITIVE)
     >>> print(cube_root.predictor(8), logit.mean(0))
@@ -31,7 +34,7 @@ class Link(Row):
     logs: Function | None = None
 
     def bend_at(self, eta: Array) -> Array:
-        """slope' / slope, by a difference quotient if the link was defined without it."""
+        """d ln(slope) / d eta, by a difference quotient if the link was defined without it."""
         return self.bend(eta) if self.bend else derivative(self.slope, eta) / self.slope(eta)
 
 
@@ -51,7 +54,7 @@ def _logit_logs(eta: Array) -> Array:
 
 
 def _cloglog_logs(eta: Array) -> Array:
-    hazard = np.exp(np.minimum(eta, 700))
+    hazard = np.exp(np.minimum(eta, LARGEST_EXPONENT))
     return np.array([np.where(eta < -40, eta, np.log(-np.expm1(-hazard))), -hazard, eta - hazard])
 
 
@@ -94,10 +97,10 @@ probit = Link(
 cloglog = Link(
     "cloglog",
     predictor=lambda mu: np.log(-np.log1p(-mu)),
-    mean=lambda eta: -np.expm1(-np.exp(np.minimum(eta, 700))),
-    slope=lambda eta: np.exp(eta - np.exp(np.minimum(eta, 700))),
+    mean=lambda eta: -np.expm1(-np.exp(np.minimum(eta, LARGEST_EXPONENT))),
+    slope=lambda eta: np.exp(eta - np.exp(np.minimum(eta, LARGEST_EXPONENT))),
     means=UNIT,
-    bend=lambda eta: -np.expm1(np.minimum(eta, 700)),
+    bend=lambda eta: -np.expm1(np.minimum(eta, LARGEST_EXPONENT)),
     logs=_cloglog_logs,
 )
 cauchit = Link(

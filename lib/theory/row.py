@@ -1,14 +1,14 @@
 """What families and links have in common: each is a named row of formulas."""
 
+import pickle
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from lib.numerics.arrays import Array, Function
+from lib.numerics.arrays import Function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,7 +16,7 @@ class Row:
     """Its formulas accept numbers, lists and columns alike."""
 
     name: str
-    # The call that gives this row again, since formulas written as lambdas cannot be pickled.
+    # A call that gives this very row again.
     recipe: tuple[Any, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -28,19 +28,21 @@ class Row:
         return f"{type(self).__name__}({self.name!r})"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        built_in = getattr(sys.modules[type(self).__module__], self.name, None) is self
-        return self.name if built_in else self.recipe or super().__reduce_ex__(protocol)
+        """Formulas written as lambdas are beyond `pickle`, so a row goes by its name, its recipe or its code."""
+        if getattr(sys.modules[type(self).__module__], self.name, None) is self:
+            return self.name
+        import cloudpickle
+
+        entries = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        return self.recipe or (_restored, (type(self), cloudpickle.dumps(entries)))
+
+
+def _restored(kind: type[Row], entries: bytes) -> Row:
+    return kind(**pickle.loads(entries))
 
 
 def _on_arrays(formula: Function) -> Function:
     return lambda *arguments: formula(*(np.asarray(x, dtype=float) for x in arguments))
-
-
-def derivative(function: Function, x: ArrayLike) -> Array:
-    """A central difference, for the derivatives that a reader's own family or link leaves out."""
-    x = np.asarray(x, dtype=float)
-    step = 1e-6 * np.where(x == 0, 1.0, np.abs(x))
-    return np.asarray((function(x + step) - function(x - step)) / (2 * step))
 
 
 Named = TypeVar("Named")

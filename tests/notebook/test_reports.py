@@ -1,5 +1,6 @@
 import string
 import warnings
+from functools import partialmethod
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import lib
 from glmbook.notebook import plots, reports
 from glmbook.notebook.translation import catalogue
-from lib.safeguards import notices
+from lib.results import notices
 
 WARNINGS = [
     kind for kind in vars(notices).values() if isinstance(kind, type) and getattr(kind, "template", "")
@@ -29,6 +30,26 @@ def fields(template):
 @pytest.mark.parametrize("kind", WARNINGS, ids=lambda kind: kind.__name__)
 def test_every_warning_has_its_danish(kind):
     assert fields(catalogue("da")["report", kind.template]) == fields(kind.template)
+
+
+@pytest.mark.parametrize("reason", [text for name, text in vars(notices).items() if name.startswith("NO_")])
+def test_the_reason_for_an_empty_cell_is_shown_in_danish(reason):
+    frame = lib.load("mice")
+    frame.attrs["notes"] = [reason]
+    assert reports.frame_bundle(frame)["text/plain"].endswith(catalogue("da")["report", reason])
+
+
+@pytest.mark.parametrize("options", [{}, {"groups": "dose"}, {"mixing": "normal"}])
+def test_a_hierarchical_fit_has_the_plots_of_any_fit(options, monkeypatch):
+    fit = lib.hierarchical("colonies ~ dose", lib.load("salmonella"), "poisson", **options)
+    monkeypatch.setattr(type(fit), "envelope", partialmethod(type(fit).envelope, draws=5))
+    plots.residuals(fit)
+    np.testing.assert_allclose(plt.gcf().axes[0].lines[1].get_ydata(), fit.residuals())
+    plots.profile(fit, "dose")
+    assert plt.gca().lines[0].get_ydata().min() < 0.01
+    plots.curve(fit, "dose")
+    dose, mean = plt.gca().lines[0].get_data()
+    np.testing.assert_allclose(mean, fit.fitted[0] * np.exp(fit.coef["dose"] * dose))
 
 
 def test_every_line_of_a_report_has_its_danish():

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.numerics.arrays import Seed
+from lib.numerics.arrays import Seed, Values
 
-Values = Any  # A float for scalar parameters and arguments, an array otherwise, as in SciPy.
 Size = int | tuple[int, ...] | None
 
 
@@ -225,14 +224,3 @@ def probabilities(q: ArrayLike) -> Values:
     """q as floats, with NaN for whatever is not a probability."""
     q = np.asarray(q, dtype=float)
     return np.where((q >= 0) & (q <= 1), q, np.nan)
-
-
-def in_front(nodes: Values, ndim: int) -> Values:
-    """The nodes on a first axis of their own, so that they broadcast against arrays with `ndim` axes."""
-    return nodes.reshape(-1, *[1] * ndim)
-
-
-def batches(count: int, size: int) -> list[slice]:
-    """Slices of `count` nodes, so that each slice times `size` elements stays in the processor's cache."""
-    step = max(1, 32_768 // max(size, 1))
-    return [slice(start, start + step) for start in range(0, count, step)]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.numerics.arrays import Seed
-from lib.numerics.distributions.base import Size, Values
+from lib.numerics.arrays import Seed, Values
+from lib.numerics.distributions.base import Size
 from lib.numerics.distributions.quadrature import ByQuadrature
 from lib.numerics.interval import Interval
 

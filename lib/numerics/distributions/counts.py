@@ -7,9 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lib.numerics.distributions.base import Distribution, Divided, Values, probabilities
+from lib.numerics.arrays import Values
+from lib.numerics.distributions.base import Distribution, Divided, probabilities
+from lib.numerics.roots import first_count
 
-LARGEST_COUNT = 1e300
+# The last digits of a tail depend on the order of summation; this slack keeps ppf(cdf(z)) = z.
+SUMMATION_ERROR = 1e-14
+# Below this a probability is close to underflow and loses digits.
+SMALLEST_TAIL = 1e-290
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,8 +29,7 @@ class MeanOfCounts(Divided):
     @np.errstate(invalid="ignore")
     def undivided(self, x: ArrayLike) -> Values:
         z = super().undivided(x)
-        whole = np.rint(z)
-        return np.where(np.abs(z - whole) <= 1e-9 + 1e-14 * np.abs(z), whole, z)
+        return np.where(is_whole(z), np.rint(z), z)
 
     def logpmf(self, x: ArrayLike) -> Values:
         return self.total.logpmf(self.undivided(x))
@@ -41,9 +45,13 @@ class Counts(Distribution):
     def log_mass(self, z: Values) -> Values:
         """ln P[Z = z] for whole numbers in the support."""
 
-    @abstractmethod
     def tails(self, z: Values) -> tuple[Values, Values]:
         """P[Z <= z] and P[Z > z] for whole numbers from 0 to one below the largest count."""
+        return self.cdf(z), self.sf(z)
+
+    def guess(self) -> Values:
+        """Where the search for a quantile begins."""
+        return self.mean()
 
     def logpmf(self, x: ArrayLike) -> Values:
         z = np.asarray(x, dtype=float)
@@ -64,25 +72,26 @@ class Counts(Distribution):
     def sf(self, x: ArrayLike) -> Values:
         return self._tails_anywhere(x)[1]
 
-    # The slack keeps ppf(cdf(z)) = z when the last digits of a tail depend on the order of summation.
     def ppf(self, q: ArrayLike) -> Values:
         level = probabilities(q)
-        return self._first(lambda z: self.cdf(z) >= level * (1 - 1e-14), level)
+        return self._first(lambda z: self.cdf(z) >= level * (1 - SUMMATION_ERROR), level)
 
     def isf(self, q: ArrayLike) -> Values:
         level = probabilities(q)
-        return self._first(lambda z: self.sf(z) <= level * (1 + 1e-14), 1 - np.sign(level))
+        return self._first(lambda z: self.sf(z) <= level * (1 + SUMMATION_ERROR), 1 - np.sign(level))
 
     def _first(self, reached: Callable[[Values], Values], level: Values) -> Values:
-        """The first count at which `reached` holds, by widening and halving; the last if `level` is 1."""
-        largest = self.support()[1]
-        searching = level < 1
-        high = np.where(searching, np.minimum(np.ceil(self.mean()), largest), 0.0)
-        low = np.full_like(high, -1.0)
-        while (short := searching & ~reached(high) & (high < LARGEST_COUNT)).any():
-            low, high = np.where(short, high, low), np.where(short, np.minimum(3 * high + 1, largest), high)
-        while (wide := high - low > np.maximum(1, 1e-15 * high)).any():
-            middle = np.floor((low + high) / 2)
-            there = reached(middle)
-            low, high = np.where(wide & ~there, middle, low), np.where(wide & there, middle, high)
-        return np.select([searching, level == 1], [high, largest], np.nan)[()]
+        """The first count at which `reached` holds; the last count if `level` is 1."""
+        largest, sought = self.support()[1], level < 1
+        found = first_count(lambda z: reached(z) | ~sought, np.where(sought, self.guess(), 0.0), largest)
+        return np.select([sought, level == 1], [found, largest], np.nan)[()]
+
+
+def is_whole(z: Values) -> Values:
+    """Whether z is a whole number but for the rounding of a division and a multiplication."""
+    return np.abs(z - np.rint(z)) <= 1e-9 + SUMMATION_ERROR * np.abs(z)
+
+
+def log_sum_onwards(log_first: Values, log_second: Values) -> Values:
+    """The logarithm of a tail so far out that it underflows, where its terms fall as a geometric series."""
+    return log_first - np.log(-np.expm1(log_second - log_first))

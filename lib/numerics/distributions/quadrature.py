@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from lib.numerics.arrays import Seed
-from lib.numerics.distributions.base import Distribution, Size, Values, batches, in_front, probabilities
+from lib.numerics.arrays import Seed, Values, blocks, in_front
+from lib.numerics.distributions.base import Distribution, Size, probabilities
 
 # The trapezoid rule for an integral over u > 0 after the substitution u = exp(v - exp(-v)).
 _STEP = 1 / 16
@@ -18,6 +18,11 @@ _NODES = np.exp(_V - np.exp(-_V))
 _WEIGHTS = _STEP * _NODES * (1 + np.exp(-_V))
 
 _END = 230.0  # x = exp(t) is then 1e100, whose cube is still a float.
+CELLS = 2**15
+# A term of a sum, and a change in a float, that are lost in rounding.
+LOST_TERM, LOST_CHANGE = 1e-17, 1e-15
+# For every fourth node and then for all: the Newton step, in widths of the peak, after which the rule's error is left.
+LAST_STEPS = {4: 1e-3, 1: 1e-5}
 
 
 class ByQuadrature(Distribution):
@@ -60,12 +65,12 @@ class ByQuadrature(Distribution):
         centre, width = self._peak
         outwards, top = np.where(t < centre, -1.0, 1.0), np.maximum(self._log_density(t), -1e300)
         nodes, weights, total = _NODES[::stride], stride * _WEIGHTS[::stride], np.zeros(outwards.shape)
-        for batch in batches(len(nodes), total.size):
+        for batch in blocks(len(nodes), total.size, CELLS):
             relative = np.exp(
                 self._log_density(t + outwards * width * in_front(nodes[batch], total.ndim)) - top
             )
             total = total + np.tensordot(weights[batch], relative, 1)
-            if not np.any(relative[-1] > 1e-17 * total):
+            if not np.any(relative[-1] > LOST_TERM * total):
                 break
         outer = np.minimum(top + np.log(width * total), 0.0)
         return np.where(outwards == side, outer, np.log1p(-np.exp(outer)))[()]
@@ -95,7 +100,7 @@ class ByQuadrature(Distribution):
         side, smaller = np.where(q > 0.5, -tail, tail), np.minimum(q, 1 - q)
         target = np.where(smaller > 0, smaller, 0.5)
         t = centre - side * width * np.maximum(ndtri(target), -5)
-        for stride in (4, 1):  # A coarse rule brings t close, and then one step of the fine rule will do.
+        for stride, last_step in LAST_STEPS.items():
             low, high = np.full_like(t, -_END), np.full_like(t, _END)
             for _ in range(100):
                 log_tail = self._log_tail(t, side, stride)
@@ -103,9 +108,9 @@ class ByQuadrature(Distribution):
                 low, high = np.where(excess > 0, t, low), np.where(excess > 0, high, t)
                 reach = 2 * np.abs(t - centre) + 4 * width
                 step = np.clip(excess * np.exp(log_tail - self._log_density(t)), -reach, reach)
-                settled = np.abs(step) <= (1e-5 if stride == 1 else 1e-3) * width + 1e-15 * np.abs(t)
+                settled = np.abs(step) <= last_step * width + LOST_CHANGE * np.abs(t)
                 t = np.where(settled | ((low < t + step) & (t + step < high)), t + step, (low + high) / 2)
-                if np.all(settled | (high - low <= 1e-15 * np.abs(t)) | np.isnan(centre)):
+                if np.all(settled | (high - low <= LOST_CHANGE * np.abs(t)) | np.isnan(centre)):
                     break
         ends = np.where(np.isnan(q), np.nan, side * np.inf)
         return self._from_line(np.where(smaller > 0, t, ends))[()]
@@ -116,7 +121,7 @@ class ByQuadrature(Distribution):
         centre, width = self._peak
         offsets = in_front(np.sinh(np.linspace(-5, 5, 61)), centre.ndim) * width
         log_density = np.concatenate(
-            [self._log_density(centre + offsets[batch]) for batch in batches(len(offsets), centre.size)]
+            [self._log_density(centre + offsets[batch]) for batch in blocks(len(offsets), centre.size, CELLS)]
         )
         top = log_density.max(axis=0) + 0.2  # Both margins cover what lies between the grid's points.
         extent = 1.2 * offsets * np.exp((log_density - top) / 2)
@@ -132,7 +137,7 @@ class ByQuadrature(Distribution):
         if not np.isfinite(top).all():
             raise ValueError("Random draws need parameters that are finite and inside their range.")
         while missing := int(np.max(len(draws) - filled, initial=0)):
-            u, v = 1 - rng.random((2, min(2 * missing, 1 + 32_768 // len(filled)), *laws))
+            u, v = 1 - rng.random((2, min(2 * missing, 1 + CELLS // len(filled)), *laws))
             t = centre + (left + (right - left) * v) / u
             accepted = (2 * np.log(u) <= self._log_density(t) - top).reshape(len(t), -1)
             place = filled + np.cumsum(accepted, axis=0) - 1

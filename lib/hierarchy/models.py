@@ -1,0 +1,28 @@
+"""Which kind of mixing and which method a call names."""
+
+from functools import partial
+
+from lib.hierarchy.conjugate_mixing import ConjugateMixing, GammaFactor
+from lib.hierarchy.estimation import Estimation, by_likelihood, by_moments
+from lib.hierarchy.mixing import Mixing
+from lib.hierarchy.normal_mixing import NormalMixing
+from lib.hierarchy.sample import Sample
+from lib.inputs.options import choose
+from lib.theory import families
+from lib.theory.families import Family
+
+METHODS = {"ml": by_likelihood, "moments": by_moments}
+
+
+def mixing_of(name: str, family: Family) -> type[Mixing]:
+    kinds = {
+        "conjugate": {families.poisson: GammaFactor}.get(family, ConjugateMixing),
+        "normal": NormalMixing,
+    }
+    return kinds[choose(name, kinds, "mixing")]
+
+
+def estimate(sample: Sample, mixing: str, method: str, dispersion: float | None) -> Estimation:
+    kind, by_method = mixing_of(mixing, sample.model.family), METHODS[choose(method, METHODS, "method")]
+    kind.check(sample, method)
+    return by_method(sample, partial(kind.likelihood, dispersion=dispersion))

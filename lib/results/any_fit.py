@@ -1,0 +1,459 @@
+"""What every fit of a formula can do, whether it is a generalized linear model or a hierarchical one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lib.hierarchy.sample import Sample, sample_of
+from lib.inputs.columns import Data, as_table
+from lib.inputs.options import check_draws, check_level, choose
+from lib.inputs.problem import Problem
+from lib.inputs.refusal import refuse
+from lib.inputs.response import check_responses
+from lib.numerics.arrays import Array, Indices, Matrix, Seed, dense, distinct_rows
+from lib.results import notices
+from lib.results.coefficients import Estimates
+from lib.results.envelope import simulated_envelope
+from lib.results.notices import listed
+from lib.results.propagation import Estimate, propagate
+from lib.results.report import Report
+from lib.results.tables import beside
+from lib.safeguards.profiles import Rise
+from lib.theory import residuals
+from lib.theory.families import Family
+from lib.theory.inference import p_value
+from lib.theory.links import Link
+
+# An eta that is outside its range by less than this share of the largest fitted one is on the edge.
+ON_EDGE = 1e-9
+
+
+class NewRows(NamedTuple):
+    """Rows to predict: those of a `table`, or without one the fit's own. `eta` leaves out any exposure."""
+
+    table: pd.DataFrame | None
+    labels: pd.Index
+    X: Matrix
+    offset: Array
+    eta: Array
+    se: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Estimates, ABC):
+    """A subclass gives the distribution of the rows, and says how its model is fitted again."""
+
+    problem: Problem
+    _kinds_of_residual: ClassVar[tuple[str, ...]]
+    _n_spreads: ClassVar[int] = 0
+
+    @property
+    def family(self) -> Family:
+        """The family of the response."""
+        return self.problem.model.family
+
+    @property
+    def link(self) -> Link:
+        """The link g, with eta = g(mu)."""
+        return self.problem.model.link
+
+    @property
+    def quasi(self) -> bool:
+        """Whether only the mean and the variance are modelled, so that there is no distribution."""
+        return self.family.dispersion not in (None, self.known_dispersion)
+
+    @property
+    def observed(self) -> pd.Series:
+        """y on the scale of `fitted`: a proportion, a rate or the response itself."""
+        return self._by_row(self.problem.model.y / self.problem.exposure_in_offset, "observed")
+
+    @property
+    def fitted(self) -> pd.Series:
+        """g^-1(eta), per trial or unit of exposure. Under a normal effect, it is the mean of mu over all groups."""
+        return self._by_row(self._mean(self.solution.eta) / self.problem.exposure_in_offset, "fitted")
+
+    @property
+    def linear_predictor(self) -> pd.Series:
+        """eta = offset + X beta."""
+        return self._by_row(self.solution.eta - np.log(self.problem.exposure_in_offset), "linear_predictor")
+
+    @property
+    def design_matrix(self) -> pd.DataFrame:
+        """X, with every column of the formula."""
+        return pd.DataFrame(dense(self.problem.model.X), self.problem.index, self.columns, copy=True)
+
+    @property
+    @abstractmethod
+    def loglik(self) -> float:
+        """The full log-likelihood of the rows at its maximum, which compares across families and kinds of fit."""
+
+    @property
+    def aic(self) -> float:
+        """-2 `loglik` + 2 times the number of parameters, an estimated dispersion or spread among them."""
+        return -2 * self.loglik + 2 * (len(self._names) + self._n_spreads + (self.known_dispersion is None))
+
+    @property
+    def leverage(self) -> pd.Series:
+        """The diagonal of the hat matrix, h = W x' (X' W X)^-1 x, for one observation in each row."""
+        return self._by_row(self._influence[0], "leverage")
+
+    @property
+    def cooks_distance(self) -> pd.Series:
+        """r^2 h / (m (1 - h)), where r is the standardized Pearson residual and m the number of coefficients."""
+        h, pearson = self._influence
+        return self._by_row(residuals.cooks_distance(pearson, h, len(self._names)), "cooks_distance")
+
+    def residuals(self, kind: str | None = None, standardized: bool = False, seed: Seed = 0) -> pd.Series:
+        """Residuals: "deviance", sign(y - mu) sqrt(w d); "pearson", (y - mu) sqrt(w / V); "response", y - mu;
+        "working", (y - mu) g'(mu); or "quantile", Phi^-1(F(y)), which for counts is random and uses `seed`.
+
+        The default is "deviance", but "quantile" in a hierarchical fit, which holds each row against its marginal
+        distribution. `standardized` divides by the residual's standard deviation, such as sigma sqrt(1 - h).
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.residuals("pearson", standardized=True).round(2).tolist()[:1]
+        [1.39]
+        """
+        kind, rng = self._kind_of_residual(kind), np.random.default_rng(seed)
+        if not standardized:
+            return self._by_row(self._residuals(kind, rng), kind)
+        values = self._residuals("pearson" if kind in ("response", "working") else kind, rng)
+        scaled = values if kind == "quantile" else values / np.sqrt(self._scale)
+        return self._by_row(residuals.standardized(scaled, self._influence[0]), kind)
+
+    def coefficients(self) -> pd.DataFrame:
+        """Estimates, standard errors and Wald tests: z = estimate / se, called t when the dispersion is estimated.
+
+        >>> import lib
+        >>> lib.glm("y ~ 1", {"y": [1, 5]}, "poisson").coefficients().round(3)
+                   estimate     se      z  p_value
+        Intercept     1.099  0.408  2.691    0.007
+        """
+        ratio, name = self.coef / self.se, "z" if np.isinf(self._df_dispersion) else "t"
+        tests = {name: ratio, "p_value": p_value(ratio**2, 1, self._df_dispersion)}
+        return pd.DataFrame({"estimate": self.coef, "se": self.se} | tests)
+
+    @abstractmethod
+    def summary(self) -> Report:
+        """The model, its likelihood and its parameters as a report, which is also how a fit prints."""
+
+    def confint(
+        self, level: float = 0.95, method: str | None = None, names: Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Intervals for the parameters, or for those in `names`, with q a normal or t quantile.
+
+        "profile", the default, gives the values at which the scaled deviance rises by less than q^2. "wald" is
+        estimate -+ q se, on the log scale for a spread or a dispersion. A fit by moments has only Wald limits.
+
+        >>> import lib
+        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").confint().round(5)
+                     lower    upper
+        Intercept -3.56728 -2.94857
+        dose       0.00555  0.00726
+        """
+        critical = self.critical_value(level)
+        method = choose(method or ("profile" if self._maximised else "wald"), ("profile", "wald"), "method")
+        if method == "profile":
+            self._need_maximum("profile intervals")
+        known = [*self._names, *self._other_parameters]
+        chosen = known if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
+        places = np.array([self._place(name, known) for name in chosen], dtype=int)
+        limits, is_coef = np.empty((len(chosen), 2)), places < len(self._names)
+        if method == "wald":
+            estimate, se = (values.to_numpy()[places[is_coef], None] for values in (self.coef, self.se))
+            limits[is_coef] = estimate + critical * se * [-1, 1]
+        elif is_coef.any():
+            limits[is_coef] = self._profile_intervals(self._unit_rows[places[is_coef]], critical)
+        for row in np.flatnonzero(~is_coef):
+            limits[row] = self._other_parameters[chosen[row]](method, critical)
+        table = pd.DataFrame(limits, pd.Index(chosen, dtype=object), ["lower", "upper"])
+        if np.isnan(limits).any() and self._df_dispersion:
+            notices.warn(notices.NoStandardErrorWarning(names=listed(table.index[table["lower"].isna()])))
+        return table
+
+    def profile(self, name: str, values: ArrayLike | None = None) -> pd.DataFrame:
+        """The rise in scaled deviance when one coefficient is held at each value, beside Wald's parabola.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.profile("dose", [0.006, 0.007]).round(3)
+           value  deviance   wald
+        0  0.006     0.813  0.801
+        1  0.007     1.929  1.975
+        """
+        self._need_maximum("profiles")
+        rise = self._rise(self._unit_rows[self._place(name, list(self._names))])
+        grid = self._profile_grid(name) if values is None else np.atleast_1d(np.asarray(values, dtype=float))
+        deviance = np.maximum([rise(value) for value in grid], 0) / self._scale
+        wald = ((grid - self.coef[name]) / self.se[name]) ** 2
+        return pd.DataFrame({"value": grid, "deviance": deviance, "wald": wald})
+
+    def propagate(self, function: Callable[[pd.Series], float], level: float = 0.95) -> Estimate:
+        """A function of the coefficients, with the variance f' Sigma f' of its linear approximation.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.propagate(lambda b: -b["Intercept"] / b["dose"])
+        estimate 508.358, se 18.2265, interval (472.635, 544.081)
+        """
+        return propagate(function, self.coef, self._root, self.critical_value(level))
+
+    def predict(
+        self, new: Data | None = None, interval: str = "confidence", level: float = 0.95
+    ) -> pd.DataFrame:
+        """The mean of new rows, by default the fit's own, with an interval.
+
+        "confidence" covers mu, per trial or unit of exposure: g^-1(eta -+ q se). "prediction" covers a new value
+        of the response column, and so needs the trials, exposure or weights of the new rows.
+
+        In a hierarchical fit, a row with the label of a known group gets the credible interval of that group's mu.
+        Any other row is in a new group, and its confidence interval covers the mean over all groups.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.predict({"dose": [300]}).round(3)
+            mean  lower  upper
+        0  0.209  0.184  0.236
+        >>> fit.predict({"dose": [300], "fetuses": [100]}, interval="prediction").round(1)
+           mean  lower  upper
+        0  20.9   13.0   30.0
+        """
+        methods = {"confidence": self._confidence, "prediction": self._prediction}
+        method, level, rows = (
+            methods[choose(interval, methods, "interval")],
+            check_level(level),
+            self._new_rows(new),
+        )
+        values = method(rows, level) if len(rows.eta) else np.empty((0, 3))
+        return pd.DataFrame(values, rows.labels, ["mean", "lower", "upper"]).assign(**self._about_rows(rows))
+
+    def simulate(self, draws: int = 1, seed: Seed = None) -> Array:
+        """Responses from the fitted distribution, on the scale of the response column: a row for each draw.
+
+        A row of a frequency table gives as many columns as it has observations. A hierarchical fit draws new
+        groups laid out like its own, and censors nothing.
+
+        >>> import lib
+        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").simulate(1000, seed=1).shape
+        (1000, 5)
+        """
+        self._need_distribution("distribution to simulate from")
+        check_draws(draws, self.n_used)
+        rng, rows = np.random.default_rng(seed), self.problem.observations
+        law = self.family.distribution(
+            self._draw_means(rows, draws, rng), self.problem.weights[rows] / self.dispersion
+        )
+        return self.problem.whole_if_counts(
+            law.rvs(size=(draws, len(rows)), random_state=rng) * self.problem.size[rows]
+        )
+
+    def refit(self, responses: ArrayLike, details: bool = False) -> pd.DataFrame:
+        """The coefficients fitted to each row of responses, such as those of `simulate`.
+
+        An estimate that does not exist is infinite or NaN, and `.attrs["on_boundary"]` lists those refits. `details`
+        adds se_<name>, on_boundary, and deviance, pearson and dispersion, or a hierarchical fit's loglik and spread.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> print(fit.refit(fit.simulate(10_000, seed=1)).std().round(2)["Intercept"])
+        0.16
+        """
+        coef, se, rest = self._refits(self._sample_of(responses))
+        table = pd.DataFrame(coef, columns=self._names)
+        if details:
+            more = {f"se_{name}": column for name, column in zip(self._names, se.T, strict=True)} | rest
+            table = table.join(
+                pd.DataFrame({beside(name, self._names): column for name, column in more.items()})
+            )
+        table.attrs["on_boundary"] = np.flatnonzero(rest["on_boundary"]).tolist()
+        if count := len(table.attrs["on_boundary"]):
+            notices.warn(notices.BoundaryRefitsWarning(count=count, total=len(table)))
+        return table
+
+    def envelope(
+        self, kind: str | None = None, draws: int = 199, level: float = 0.95, seed: Seed = 0
+    ) -> pd.DataFrame:
+        """Ordered residuals over sigma against normal quantiles, with pointwise limits from refitted simulations.
+
+        The index is the rank, from 0. Of more than 100,000 observations, about 2,000 ranks are shown.
+
+        >>> import lib
+        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").envelope().columns.tolist()
+        ['expected', 'observed', 'lower', 'median', 'upper']
+        """
+        self._need_distribution("distribution to simulate from")
+        kind, rng = self._kind_of_residual(kind), np.random.default_rng(seed)
+        return simulated_envelope(self, kind, check_draws(draws, 1), check_level(level), rng)
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    # What a kind of fit supplies.
+
+    @abstractmethod
+    def _mean(self, eta: Array) -> Array:
+        """The mean that is fitted where the linear predictor is eta."""
+
+    @abstractmethod
+    def _law(self) -> Any:
+        """The distribution of each row's Y."""
+
+    @abstractmethod
+    def _draw_means(self, rows: Indices, draws: int, rng: np.random.Generator) -> Array:
+        """The mu of these rows in simulations."""
+
+    @abstractmethod
+    def _residuals(self, kind: str, rng: np.random.Generator) -> Array: ...
+
+    @cached_property
+    @abstractmethod
+    def _influence(self) -> tuple[Array, Array]:
+        """The leverages, and the Pearson residuals over sigma."""
+
+    @abstractmethod
+    def _rise(self, x: Array) -> Rise:
+        """The profile deviance of x' beta."""
+
+    @abstractmethod
+    def _profile_intervals(self, rows: Array, critical: float) -> Array: ...
+
+    @abstractmethod
+    def _prediction(self, rows: NewRows, level: float) -> Array: ...
+
+    @abstractmethod
+    def _refits(self, sample: Sample) -> tuple[Array, Array, dict[str, Any]]:
+        """The coefficients, their standard errors and the other details, for a stack of responses."""
+
+    @abstractmethod
+    def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
+        """The residuals over sigma, after a fit to each of a stack of responses."""
+
+    @abstractmethod
+    def _fitted_to(self, problem: Problem) -> Self:
+        """The same kind of model with other terms."""
+
+    @abstractmethod
+    def _test(self, small: "Fit", large: "Fit", df: int, shown: "Fit") -> dict[str, float]:
+        """A row of an analysis of deviance in which this is the largest model."""
+
+    @property
+    def _other_parameters(self) -> dict[str, Callable[[str, float], Array]]:
+        """For each parameter beyond the coefficients, its limits given a method and a critical value."""
+        return {}
+
+    @property
+    def _variation(self) -> tuple[str, bytes]:
+        """What describes the variation between groups: the name of its parameter, and the groups."""
+        return "", b""
+
+    @property
+    def _maximised(self) -> bool:
+        return True
+
+    def _about_rows(self, rows: NewRows) -> dict[str, Any]:
+        return {}
+
+    def _linked_mean(self, rows: NewRows) -> tuple[Array, Array]:
+        """g(mean) and its standard error."""
+        return rows.eta, rows.se * np.sqrt(self._scale)
+
+    # What the kinds share.
+
+    @cached_property
+    def _sample(self) -> Sample:
+        return sample_of(self.problem)
+
+    def _sample_of(self, responses: ArrayLike) -> Sample:
+        """A stack of responses for the fit's observations, checked."""
+        sample, size = self._sample.spelled_out(), self.problem.size[self.problem.observations]
+        y = check_responses(self.family, responses, size, sample.precision, whole_counts=not self.quasi)
+        return sample.with_responses(y)
+
+    def _confidence(self, rows: NewRows, level: float) -> Array:
+        """Wald limits on the link scale, or profile limits where there is no standard error."""
+        (centre, se), critical = self._linked_mean(rows), self.critical_value(level)
+        limits = self.problem.model.mean(centre[:, None] + critical * se[:, None] * [-1, 1])
+        if (rest := np.isnan(rows.se)).any():
+            first, which = distinct_rows(*(X := dense(rows.X[rest])).T)
+            eta = self._profile_intervals(X[first], critical)[which] + rows.offset[rest, None]
+            limits[rest] = np.column_stack([self._mean(column) for column in eta.T])
+        return np.column_stack([self._mean(rows.eta), np.sort(limits, axis=1)])
+
+    def _new_rows(self, new: Data | None) -> NewRows:
+        problem, table = self.problem, None if new is None else as_table(new)
+        if table is None:
+            labels, X, offset = (
+                problem.index,
+                problem.model.X,
+                problem.model.offset - np.log(problem.exposure_in_offset),
+            )
+        else:
+            labels, (X, offset) = table.index, problem.design_at(table)
+            message = (
+                "The data say nothing about <row> of the new data: it needs a coefficient that is aliased."
+            )
+            refuse(~self.solution.basis.estimable(X), labels, message)
+        (estimate, se), fitted = self.solution.estimate(X), self.solution.eta
+        eta, (lower, upper) = estimate + offset, problem.model.predictors
+        margin = ON_EDGE * np.abs(fitted[np.isfinite(fitted)]).max(initial=ON_EDGE * self.family.discrete)
+        message = (
+            f"The {self.link.name} link gives no valid {self.family.name} mean in <row>: eta is <value>."
+        )
+        refuse((eta < lower - margin) | (eta > upper + margin), labels, message, eta)
+        if np.isnan(eta).any():
+            notices.warn(notices.UndeterminedRowsWarning(count=int(np.isnan(eta).sum())))
+        return NewRows(table, labels, X, offset, eta, se)
+
+    def _by_row(self, values: Array, name: str) -> pd.Series:
+        if (undefined := np.isnan(values)).any():
+            censored, at_end = (
+                self._sample.censored,
+                ~self.problem.model.predictors.contains(self.solution.eta),
+            )
+            notices.warn_of_undefined(undefined, censored, at_end)
+        return pd.Series(values, self.problem.index, name=name, copy=True)
+
+    def _kind_of_residual(self, kind: str | None) -> str:
+        return choose(kind or self._kinds_of_residual[0], self._kinds_of_residual, "kind of residual")
+
+    def _place(self, name: str, known: list[str]) -> int:
+        if name not in known:
+            what = "coefficient" if len(known) == len(self._names) else "parameter"
+            raise ValueError(f"The fit has no {what} {name!r}. It has: {listed(known, 50)}.")
+        return known.index(name)
+
+    def _profile_grid(self, name: str) -> Array:
+        """Across the 99.9% interval; an open end is the other end mirrored in the 30% limit."""
+        (lower, upper), (near_lower, near_upper) = (
+            self.confint(q, names=[name]).to_numpy()[0] for q in (0.999, 0.3)
+        )
+        if not np.isfinite([lower, upper]).any():
+            raise ValueError(
+                f"The profile of {name!r} has no finite limits. Give the values to compute it at."
+            )
+        lower = lower if np.isfinite(lower) else 2 * near_upper - upper
+        return np.linspace(lower, upper if np.isfinite(upper) else 2 * near_lower - lower, 41)
+
+    def _need_distribution(self, wanted: str) -> None:
+        if self.quasi:
+            raise ValueError(
+                f"A quasi-likelihood fit models only the mean and the variance, so it has no {wanted}. "
+                "Compare such fits with lib.anova, or model the overdispersion of counts with lib.hierarchical."
+            )
+        if np.isnan(self.dispersion):
+            raise ValueError(
+                f"The model is saturated and has no estimate of the dispersion, so it has no {wanted}."
+            )
+
+    def _need_maximum(self, wanted: str) -> None:
+        if not self._maximised:
+            raise ValueError(
+                f'A fit by moments does not maximise the likelihood, so it has no {wanted}. Use method="ml".'
+            )

@@ -1,0 +1,145 @@
+"""Typed warnings. Each keeps its template and values apart, so that a notebook can translate it."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import ClassVar
+
+from lib.numerics.arrays import Mask
+
+# Why a cell of a table is empty. The table keeps these in `attrs["notes"]`.
+NO_TEST_OF_FIT = "The residual deviance has no p-value, since the chi-square test of fit does not hold here."
+NO_PARAMETERS = "The model has no parameters beyond the constant, so there is nothing to test."
+NO_STANDARD_ERROR = (
+    "A spread or dispersion has no standard error if it is 0, infinite or estimated by moments."
+)
+NO_CREDIBILITY = "A censored group has no mean of its own, and so no credibility."
+NO_POSTERIOR = (
+    "A group whose prior has no finite estimate has no posterior: it tends to the group's own mean."
+)
+
+
+class FitWarning(UserWarning):
+    """Something that whoever reads the result must know. The text is `template.format(**values)`.
+
+    >>> print(AliasedWarning(names="x").values)
+    {'names': 'x'}
+    """
+
+    template: ClassVar[str] = ""
+
+    def __init__(self, text: str | None = None, **values: object) -> None:
+        super().__init__(text or self.template.format(**values))
+        self.values = values
+
+
+class BoundaryWarning(FitWarning):
+    """The likelihood has no maximum inside the parameter space.
+
+    >>> import lib
+    >>> with warnings.catch_warnings(action="ignore", category=BoundaryWarning):
+    ...     fit = lib.glm("y ~ g", {"y": [3, 0], "g": ["a", "b"]}, "poisson")
+    >>> fit.on_boundary, fit.infinite, type(fit.notes[0]).__name__
+    (True, ['g[T.b]'], 'InfiniteEstimateWarning')
+    """
+
+
+class InfiniteEstimateWarning(BoundaryWarning):
+    template = (
+        "No finite estimate exists for {names}: the likelihood keeps rising as {rows} of the rows are fitted "
+        "ever more exactly. The deviance is its limit. Likelihood ratio tests and profile intervals still apply."
+    )
+
+
+class UndeterminedWarning(BoundaryWarning):
+    template = "The data are separated, and the likelihood has the same limit whatever the value of {names}."
+
+
+class EdgeWarning(BoundaryWarning):
+    template = (
+        "The maximum is on the boundary: {rows} of the fitted means are at the end of their range, so standard "
+        "errors do not apply. Use profile intervals, or the family's default link."
+    )
+
+
+class InfiniteGammaWarning(BoundaryWarning):
+    template = (
+        "No finite estimate exists for gamma: every group is all successes or all failures, so each counts as "
+        "one trial. The log-likelihood is its limit."
+    )
+
+
+class BoundaryRefitsWarning(BoundaryWarning):
+    template = "{count} of the {total} refits landed on the boundary."
+
+
+class AliasedWarning(FitWarning):
+    """Some columns of the design are linear combinations of earlier ones, and have no coefficient.
+
+    >>> print(AliasedWarning(names="x"))
+    Left out as linear combinations of earlier columns: x.
+    """
+
+    template = "Left out as linear combinations of earlier columns: {names}."
+
+
+class NoDispersionWarning(FitWarning):
+    template = (
+        "The model is saturated, so nothing is left to estimate the dispersion and the standard errors from."
+    )
+
+
+class SmallCountsWarning(FitWarning):
+    template = "{count} of the {total} expected counts are below 5, so the chi-square p-value is unreliable."
+
+
+class NoTestWarning(FitWarning):
+    template = "There is no test for {names}: the other terms already express it, so it adds no parameter."
+
+
+class NoStandardErrorWarning(FitWarning):
+    template = "There is no Wald interval for {names}, which has no standard error."
+
+
+class UndeterminedRowsWarning(BoundaryWarning):
+    template = "The data are separated, and leave the mean undetermined in {count} of the rows."
+
+
+class CensoredRowsWarning(FitWarning):
+    template = "The value is undefined in {count} of the rows, because they are censored."
+
+
+class BoundaryRowsWarning(BoundaryWarning):
+    template = (
+        "The value is undefined in {count} of the rows, because their fitted mean is at the end of its range."
+    )
+
+
+class ExactRowsWarning(FitWarning):
+    template = "The value is undefined in {count} of the rows, because they are fitted exactly."
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:most] + ["…"] * (len(texts) > most))
+
+
+def warn_of_undefined(undefined: Mask, censored: Mask, at_end: Mask) -> None:
+    """Gives each undefined row its reason."""
+    reasons = {CensoredRowsWarning: censored, BoundaryRowsWarning: at_end, ExactRowsWarning: undefined}
+    for reason, rows in reasons.items():
+        if count := int((undefined & rows).sum()):
+            warn(reason(count=count))
+        undefined = undefined & ~rows
+
+
+def warn(notice: FitWarning) -> None:
+    """Warns at the line outside `lib` that asked for the result."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in (
+        "lib",
+        "functools",
+        "numpy",
+    ):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(notice, stacklevel=level)

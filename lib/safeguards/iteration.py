@@ -1,0 +1,76 @@
+"""IRLS for hard and large cases: Newton's method when scoring is slow, and the sums taken in blocks of rows."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from lib.numerics.arrays import Array, blocks
+from lib.numerics.newton import Iterate, Quadratic
+from lib.safeguards.rounding import resolution, row_terms
+from lib.theory.irls import RowTerms, irls, reweight, score_equations
+from lib.theory.model import Model
+
+# Scoring is safe far from the maximum, but near it only Newton's method doubles the digits under every link.
+SCORING_STEPS, NEWTON_STEPS = 6, 300
+# The arrays for this many rows stay in the processor's cache.
+BLOCK_ROWS = 10_000
+
+Terms = Callable[..., RowTerms]
+
+
+def last(iterates: Iterable[Iterate], steps: int) -> Iterate:
+    return deque(islice(iterates, steps + 1), maxlen=1)[0]
+
+
+def newton(model: Model, start: Array, terms: Terms = row_terms) -> Iterator[Iterate]:
+    """IRLS with the observed information in place of the expected."""
+    return irls(model, start, resolution(model), equations_for(model, partial(terms, observed=True)))
+
+
+def iterates(model: Model, start: Array, terms: Terms = row_terms) -> Iterator[Iterate]:
+    """Fisher scoring and then, if that is slow to converge, Newton's method."""
+    for count, iterate in enumerate(irls(model, start, resolution(model), equations_for(model, terms))):
+        if count == SCORING_STEPS and not iterate.converged.all():
+            break
+        yield iterate
+    if not iterate.converged.all():
+        yield from islice(newton(model, iterate.point, terms), NEWTON_STEPS)
+
+
+def minimise(model: Model, start: Array, steps: int = NEWTON_STEPS, terms: Terms = row_terms) -> Iterate:
+    return last(iterates(model, start, terms), SCORING_STEPS + steps)
+
+
+def equations_for(model: Model, terms: Terms = reweight) -> Callable[[Model, Array], Quadratic]:
+    """`score_equations` with these terms, arranged to be quick for this model."""
+    large = isinstance(model.X, np.ndarray) and len(model.w) > BLOCK_ROWS
+    if not large and model.y.ndim == 1:
+        return partial(score_equations, reweight=terms)
+    parts = [model.rows(rows) for rows in blocks(len(model.w), cells=BLOCK_ROWS)] if large else [model]
+    each = [
+        _for_stack(part, terms) if model.y.ndim > 1 else partial(score_equations, part, reweight=terms)
+        for part in parts
+    ]
+    return lambda _, beta: Quadratic(*map(sum, zip(*(equations(beta) for equations in each), strict=True)))  # type: ignore[arg-type]
+
+
+def _for_stack(model: Model, terms: Terms) -> Callable[[Array], Quadratic]:
+    """Passes over the fits that have not moved since the last call."""
+    known: tuple[Array, Quadratic] | None = None
+
+    def equations(points: Array) -> Quadratic:
+        nonlocal known
+        if known is None or (moved := (points != known[0]).any(axis=1)).all():
+            local = score_equations(model, points, terms)
+        else:
+            local, fresh = known[1], score_equations(replace(model, y=model.y[moved]), points[moved], terms)
+            for whole, part in zip(local, fresh, strict=True):
+                whole[moved] = part
+        known = points, local
+        return local
+
+    return equations
