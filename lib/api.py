@@ -152,16 +152,20 @@ def hierarchical(
     offset: Column | None = None,
     dispersion: float | None = None,
     size: float | None = None,
-    method: str = "ml",
+    method: str | None = None,
     mixing: str = "conjugate",
+    plug_in: bool = False,
 ) -> HierarchicalFit:
     """Fits a model in which each group draws its own mu from `Conjugate(family, m, gamma)`, g(m) = offset + X beta.
 
     gamma is the same in all groups, except in the Poisson family, where k = gamma / m is. The arguments are
     those of `glm`, and: `groups`, which names the rows that share a mu (by default none do); `censored`, true in
-    rows that mean "this many or more"; `method`, "ml" or "moments"; and `mixing`, "conjugate" or "normal" for
-    g(mu) = offset + X beta + b with b ~ N(0, sigma^2). A continuous family needs its known `dispersion`, or
-    groups with replicates to estimate it from.
+    rows that mean "this many or more"; `method`, "ml", "moments" or, by default for the normal linear model,
+    "reml"; and `mixing`, "conjugate" or "normal" for g(mu) = offset + X beta + b with b ~ N(0, sigma^2).
+    A continuous family needs its known `dispersion`, or groups with replicates to estimate it from.
+
+    Intervals and tests allow for the spread being estimated from few groups. With `plug_in=True` they are the
+    lectures' large-sample and empirical Bayes ones.
 
     >>> import lib
     >>> storms = lib.load("thunderstorms")
@@ -184,10 +188,11 @@ def hierarchical(
         "offset": offset,
     }
     problem = prepare(formula, data, family, link, given | {"groups": groups, "censored": censored})
+    method = method or ("reml" if problem.model.linear and mixing == "conjugate" else "ml")
     found = estimate(sample_of(problem), mixing, method, known)
     names = problem.design.names
     return _announced(
-        HierarchicalFit(found.solution, names, problem.n_used, known, problem, found, method, mixing)
+        HierarchicalFit(found.solution, names, problem.n_used, known, problem, found, method, mixing, plug_in)
     )
 
 

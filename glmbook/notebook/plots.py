@@ -89,7 +89,7 @@ def profile(fit: Fit, name: str, level: float = 0.95, ax: Axes | None = None) ->
         linestyle="--",
         label="Wald" if curve["wald"].notna().any() else "",
     )
-    cut = np.square(fit.critical_value(level))
+    cut = np.square(fit.critical_value(level) if isinstance(fit, GLMFit) else fit.critical_value(level, name))
     ax.axhline(cut, color=GREY, linewidth=1, linestyle=":")
     limits = fit.confint(level, names=[name]).to_numpy()[0]
     ax.vlines(limits[np.isfinite(limits)], 0, cut, color="C0", linewidth=1, linestyle=":")
@@ -189,15 +189,15 @@ def prior_posterior(prior: Conjugate, posterior: Conjugate, ax: Axes | None = No
     ax.legend()
 
 
-def shrinkage(fit: HierarchicalFit, ax: Axes | None = None) -> None:
-    """A line from each group's own mean to its posterior mean.
+def shrinkage(fit: HierarchicalFit, ax: Axes | None = None, plug_in: bool | None = None) -> None:
+    """A line from each group's own mean to its posterior mean. `plug_in` is as in `fit.posteriors`.
 
     >>> import lib
     >>> shrinkage(lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch"))
     >>> [tick.get_text() for tick in plt.gca().get_yticklabels()]
     ['Posterior mean', 'Own mean']
     """
-    ax, groups = _axes(ax), fit.posteriors()
+    ax, groups = _axes(ax), fit.posteriors(plug_in=plug_in)
     ends = groups[["mean", "observed"]].drop_duplicates().to_numpy()
     joined = np.column_stack([ends, np.full(len(ends), np.nan)]).ravel()
     ax.plot(

@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from lib.hierarchy.likelihood import BOUNDLESS, Marginal, summed
-from lib.numerics.arrays import Array, Matrix, Values
+from lib.numerics.arrays import Array, Matrix, Values, dense
 from lib.numerics.differences import Derivatives, differentiated
+from lib.numerics.gram import gram
 from lib.numerics.newton import Quadratic
 from lib.theory.conjugate import log_marginal
 from lib.theory.conjugate_laws import MixedCounts
@@ -17,7 +18,7 @@ from lib.theory.conjugate_pairs import pair_of
 class ConjugateLikelihood(Marginal):
     """g(m) = offset + X beta, with the same gamma in every group."""
 
-    block_rows: ClassVar[int] = 1000
+    block_rows: ClassVar[int] = 4000
 
     @staticmethod
     def gamma(m: Values, spread: Values) -> Values:
@@ -101,3 +102,23 @@ class PoissonGamma(ConjugateLikelihood):
     @staticmethod
     def gamma(m: Values, spread: Values) -> Values:
         return m * spread
+
+
+class RestrictedLikelihood(ConjugateLikelihood):
+    """The normal likelihood with beta integrated out, which adds ln |X' V^-1 X| to -2 ln L at the best beta."""
+
+    def evaluate(self, point: Array) -> Quadratic:
+        sample, X, others = self.sample, dense(self._group_X), point[self.p :]
+
+        def log_determinant(log_gamma: Array, log_dispersion: Values = None) -> Array:
+            variance = (
+                np.exp(log_gamma) + (self.dispersion or np.exp(log_dispersion)) / sample.group_precision
+            )
+            return np.linalg.slogdet(gram(X, sample.copies / variance))[1][:, None]
+
+        with np.errstate(all="ignore"):
+            value, gradient, hessian = differentiated(log_determinant, list(others), [1.0] * len(others))
+        added = Quadratic(
+            value[0], np.pad(-gradient[:, 0] / 2, (self.p, 0)), np.pad(hessian[..., 0] / 2, (self.p, 0))
+        )
+        return super().evaluate(point).plus(added).where_valid()

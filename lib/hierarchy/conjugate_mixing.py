@@ -12,12 +12,14 @@ from lib.hierarchy.effects import censored_posterior
 from lib.hierarchy.estimation import Estimation
 from lib.hierarchy.identifiability import all_or_nothing
 from lib.hierarchy.likelihood import Marginal
-from lib.hierarchy.mixing import Mixing, Parameter
+from lib.hierarchy.mixing import COLUMNS, Mixing, Parameter, Targets, variance_of
 from lib.hierarchy.normal_mixing import LINKS
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample
-from lib.numerics.arrays import Array, Indices, Mask, Values, distinct_rows
-from lib.numerics.distributions.base import Distribution
+from lib.hierarchy.uncertainty import Nodes
+from lib.numerics.arrays import Array, Indices, Mask, Values, dense, distinct_rows
+from lib.numerics.distributions.base import Distribution, Divided
+from lib.numerics.distributions.mixture import Mixture, MixtureOfCounts
 from lib.theory import families
 from lib.theory.conjugate import moments
 from lib.theory.conjugate_pairs import pair_of
@@ -41,6 +43,8 @@ class ConjugateMixing(Mixing):
     @classmethod
     def check(cls, sample: Sample, method: str) -> None:
         pair_of(sample.model.family)
+        if method == "moments":  # It asks for more, and says so.
+            return
         if sample.group is not None and sample.censored.any():
             raise ValueError(f"Censored rows within groups have no conjugate form. {_alternative(sample)}.")
         if not (sample.alike_within_groups or cls.general is PoissonGamma):
@@ -72,29 +76,46 @@ class ConjugateMixing(Mixing):
         prior = self.prior(self.mean(eta))
         return moments(self.family, prior.m, prior.gamma)
 
-    def law_of_total(self, eta: Array, precision: Array, group: Indices | None = None) -> Distribution:
-        return self._law_of_mu(self.mean(eta), group).predictive_total(precision)
+    def law_of_total(self, rows: Targets, precision: Array, nodes: Nodes | None = None) -> Distribution:
+        mu = self._law_of_mu(rows, nodes)
+        if nodes is None:
+            return mu.predictive_total(precision)
+        noise = nodes.dispersion / self.dispersion / precision
+        mixture = _mixture(Divided(mu.predictive(1 / noise), 1 / precision), mu, nodes, noise)
+        ends = self.family.means.lower, precision * self.family.means.upper
+        kind = MixtureOfCounts if self.family.discrete else Mixture
+        return kind(
+            mixture.parts, nodes.weights, precision * mixture.centre, precision * mixture.spread, ends
+        )
 
-    def credible(self, eta: Array, group: Indices, level: float) -> Array:
-        law = self._law_of_mu(self.mean(eta), group).distribution
-        return np.column_stack([law.mean(), *law.interval(level)])
+    def credible(self, rows: Targets, level: float, nodes: Nodes | None) -> Array:
+        return _summary(self._law_of_mu(rows, nodes), level, nodes)
 
-    def posteriors(self, level: float) -> dict[str, Array]:
-        sample, m = self.sample, self.sample.average(self.mean(self.eta))
-        y, precision = sample.group_mean, sample.group_precision / self.dispersion
-        first, which = distinct_rows(y, precision, m)
-        prior = self.prior(m[first])
-        law = prior.update(mean=y[first], precision=precision[first]).distribution
-        values = np.array([prior.credibility(precision[first]), law.mean(), law.std(), *law.interval(level)])[
-            :, which
-        ]
-        if (censored := sample.censored[sample.first]).any() and self.spread:
-            prior, to_mu = self.prior(m[censored]), self.family.link().mean
-            effect = censored_posterior(prior, y[censored], precision[censored])
-            mean, sd = effect.summary(to_mu)
-            sd = np.where(np.isinf(prior.distribution.var()), np.inf, sd)
-            values[:, censored] = np.nan * mean, mean, sd, *map(to_mu, effect.interval(level))
-        return dict(zip(("credibility", "mean", "sd", "lower", "upper"), values, strict=True))
+    def posteriors(self, level: float, nodes: Nodes | None) -> dict[str, Array]:
+        sample, at = self.sample, self._at(nodes)
+        prior = at.prior(sample.average(at.mean(at.eta)))
+        y, precision = sample.group_mean, sample.group_precision / at.dispersion
+        a, censored = prior.credibility(precision), sample.censored[sample.first]
+        variance = variance_of(at._gradients(), nodes) if nodes else np.zeros(len(y))
+        mu = at._widened(prior.update(mean=y, precision=precision), (1 - a) ** 2 * variance)
+        first, which = distinct_rows(*np.atleast_2d(mu.m)[[0, -1]], *np.atleast_2d(mu.gamma)[[0, -1]])
+        values = _summary(_chosen(mu, first), level, nodes)[:, which]
+        if censored.any() and np.any(at.spread):
+            unseen = _chosen(at._widened(prior, variance), censored)
+            effect = censored_posterior(unseen, y[censored], sample.group_precision[censored])
+            values[:, censored] = effect.summary(self.family.link().mean, level, nodes and nodes.weights)
+            values[1, censored] = np.where(
+                np.isinf(np.atleast_2d(unseen.distribution.var()).max(0)), np.inf, values[1, censored]
+            )
+            a = np.where(censored, np.nan, a)
+        prior_mean = sample.average(self.mean(self.eta))
+        return dict(zip(COLUMNS, (prior_mean, nodes.weights @ a if nodes else a, *values), strict=True))
+
+    def given_groups(self) -> tuple[Array, Array]:
+        sample = self.sample
+        rows = Targets(self.eta, None, sample.to_rows(np.arange(len(sample.copies))).astype(np.intp))
+        prior = self.prior(sample.average(self.mean(self.eta)))
+        return self._law_of_mu(rows, None).m, prior.credibility(sample.group_precision / self.dispersion)
 
     def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
         m = self.mean(eta[np.unique(group, return_index=True)[1]])
@@ -104,16 +125,44 @@ class ConjugateMixing(Mixing):
         own = self.eta[self.sample.first][group]
         return (group >= 0) & ~np.isclose(eta, own, rtol=SAME_ETA, atol=SAME_ETA**1.5)
 
-    def _law_of_mu(self, m: Array, group: Indices | None) -> Conjugate:
-        prior = self.prior(m)
-        if group is None or not (known := group >= 0).any():
-            return prior
-        total = known * (self.sample.group_mean * self.sample.group_precision)[group] / self.dispersion
-        return prior.update(total=total, precision=known * self._precision(prior.m, group))
+    def _law_of_mu(self, rows: Targets, nodes: Nodes | None) -> Conjugate:
+        """The prior of each row's mu, updated by its group's rows if it has any."""
+        at, sample, known = self._at(nodes), self.sample, rows.group >= 0
+        eta = rows.eta + (rows.X @ nodes.shift.T).T if nodes else rows.eta
+        mu = prior = at.prior(at.mean(eta))
+        precision = known * at._precision(prior.m, rows.group)
+        if known.any():
+            total = known * (sample.group_mean * sample.group_precision)[rows.group] / at.dispersion
+            mu = prior.update(total=total, precision=precision)
+        if nodes is None:
+            return mu
+        own = at._relative_slopes(eta)[..., None] * dense(rows.X)
+        gradient = own - prior.credibility(precision)[..., None] * at._gradients()[:, rows.group]
+        return at._widened(mu, variance_of(gradient, nodes))
 
     def _precision(self, m: Array, group: Indices) -> Array:
         """What a group's rows are worth to a row of that group with this m."""
         return self.sample.group_precision[group] / self.dispersion
+
+    def _unit(self, m: Array) -> Array:
+        """The unit in which groups differ: m itself if they differ by a factor, and otherwise 1."""
+        return self.general.gamma(inside(self.family, m), 1.0)
+
+    @np.errstate(invalid="ignore")
+    def _relative_slopes(self, eta: Array) -> Array:
+        """dm / d eta, in that unit."""
+        return np.nan_to_num(self.link.slope(eta) / self._unit(self.mean(eta)))
+
+    def _gradients(self) -> Array:
+        """d m / d beta of each group, in that unit."""
+        weights = self.sample.precision * self._unit(self.mean(self.eta))
+        return self._group_designs(weights, self._relative_slopes(self.eta))
+
+    def _widened(self, mu: Conjugate, variance: Array) -> Conjugate:
+        """The conjugate with the moments that mu has when its m is uncertain with this variance, in that unit."""
+        v2 = np.nan_to_num(pair_of(self.family).v2, posinf=0)
+        added = variance * self._unit(mu.m) ** 2 / self.family.unit_variance(mu.m)
+        return Conjugate(self.family, mu.m, mu.gamma + np.maximum(1 - v2 * mu.gamma, 0) * added)
 
 
 class GammaFactor(ConjugateMixing):
@@ -148,6 +197,33 @@ class GammaFactor(ConjugateMixing):
         return self.sample.total(self.sample.precision * self.mean(self.eta))[..., group] / m
 
 
+def _chosen(mu: Conjugate, which: Indices | Mask) -> Conjugate:
+    return Conjugate(mu.family, mu.m[..., which], mu.gamma[..., which])
+
+
+def _mixture(parts: Distribution, mu: Conjugate, nodes: Nodes, noise: Values = 0.0) -> Mixture:
+    """Quantiles are sought from the heaviest node."""
+    heaviest, variance = nodes.weights.argmax(), mu.family.unit_variance(mu.m) * (mu.gamma + noise)
+    return Mixture(parts, nodes.weights, mu.m[heaviest], np.sqrt(variance[heaviest]), mu.family.means)
+
+
+def _summary(mu: Conjugate, level: float, nodes: Nodes | None) -> Array:
+    law = mu.distribution
+    if nodes and (
+        len(nodes.weights) > 1 or not pair_of(mu.family).law
+    ):  # A mixture's search is the quicker then.
+        law = _mixture(law, mu, nodes)
+    return np.reshape([law.mean(), law.std(), *law.interval(level)], (4, -1))
+
+
+def without_prior(family: Family, y: Array, precision: Array, level: float) -> Array:
+    """A group's own mean, with the sd and limits of mu from its rows alone: by Jeffreys' prior, if they are counts."""
+    weight = precision + family.has_trials
+    mu = Conjugate(family, (y * precision + family.discrete / 2) / weight, 1 / weight)
+    _, sd, lower, upper = _summary(mu, level, None)
+    return np.array([y, sd, np.minimum(lower, y), np.maximum(upper, y)])
+
+
 def inside(family: Family, m: Array) -> Array:
     return np.clip(m, family.means.lower + MARGINS[0], family.means.upper - MARGINS[1])
 
@@ -155,5 +231,5 @@ def inside(family: Family, m: Array) -> Array:
 def _alternative(sample: Sample) -> str:
     family, link = sample.model.family, sample.model.link
     if family not in LINKS:
-        return "lib does not fit that model; statsmodels' MixedLM and R's lme4 do"
+        return "lib does not fit that model"
     return 'Use mixing="normal"' + (link not in LINKS[family]) * f" with the {family.link().name} link"

@@ -1,7 +1,7 @@
 """Laws that have no closed form: those under a normal effect, and the posterior of a censored count."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from lib.numerics.arrays import Array, Mask, Seed, Values
 from lib.numerics.distributions.base import Size
 from lib.numerics.distributions.continuous import Density
 from lib.numerics.distributions.counts import Counts
+from lib.numerics.distributions.mixture import Mixture
+from lib.numerics.distributions.tabulated import Tabulated, tabulate
 from lib.numerics.integrals import integral, log_integral
 from lib.numerics.interval import REAL
 from lib.theory.families import Family
@@ -51,23 +53,51 @@ class Effect:
 
         return np.asarray(integral(weighted, centre, width, self.reach + np.abs(centre - self.centre)))
 
-    def summary(self, function: Callable[[Array], Array]) -> tuple[Array, Array]:
-        """The mean and the standard deviation of a function of the effect."""
-        mean = self.expected(function)
-        return mean, np.sqrt(self.expected(lambda b: (function(b) - mean) ** 2))
+    def moments(self, family: Family, mu: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
+        """E[mu], V[mu] and E[V(mu)], where mu is a function of the effect."""
+        mean = self.expected(mu)
+        return (
+            mean,
+            self.expected(lambda b: (mu(b) - mean) ** 2),
+            self.expected(lambda b: family.unit_variance(mu(b))),
+        )
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def summary(self, function: Callable[[Array], Array], level: float, weights: Array | None) -> Array:
+        """The mean, sd and limits of a rising function of the effect, mixed over its first axis by any `weights`."""
+        (mean, variance), shares = self.table.moments(function), np.ones(1) if weights is None else weights
+        mean, variance, centre, width = np.atleast_2d(mean, variance, self.centre, self.width)
+        heaviest, overall = shares.argmax(), shares @ mean
+        limits = Mixture(self.table, shares, centre[heaviest], width[heaviest], REAL).interval(level)
+        return np.array(
+            [overall, np.sqrt(shares @ (variance + (mean - overall) ** 2)), *map(function, limits)]
+        )
+
+    def moved(self, shift: Array, variance: Array) -> "Effect":
+        """Shifted, and stretched about its mode so that the square of its width grows by `variance`."""
+        stretch, centre = np.sqrt(1 + variance / self.width**2), self.centre + shift
+
+        def kernel(b: Array) -> Array:
+            return self.kernel(self.centre + (b - centre) / stretch)
+
+        moved = Effect(kernel, centre, self.width * stretch, self.reach * stretch)
+        if "table" in vars(self):
+            vars(moved)["table"] = replace(self.table, centre=moved.centre, width=moved.width)
+        return moved
+
+    @cached_property
+    def table(self) -> Tabulated:
+        return tabulate(self.kernel, self.centre, self.width, self.reach)
 
     @property
     def standardized(self) -> Density:
-        """The law of (b - centre) / width, for its quantiles and random draws."""
+        """The law of (b - centre) / width, for random draws."""
         zeros = np.zeros(self.centre.shape)
 
         def log_density(u: Array) -> Array:
             return self.log_density(self.centre + self.width * u) + np.log(self.width)
 
         return Density(log_density, REAL, (np.nan, np.nan), (zeros, zeros + 1))
-
-    def interval(self, level: float) -> list[Array]:
-        return [self.centre + self.width * u for u in self.standardized.interval(level)]
 
     @cached_property
     def _log_total(self) -> Array:
@@ -149,8 +179,10 @@ class CountsWithEffect(Counts):
         pooled = sharpness + self.effect.width**-2
         shift = sharpness * (eta - self.eta - self.effect.centre) / pooled
         # The log-likelihood is no parabola far from its top: it rises by at most about one unit per count.
-        steepest = np.array(np.broadcast_arrays(z - self.support()[1] - 0.5, z + 0.5)) * self.effect.width**2
-        return self.effect.centre + np.clip(shift, *steepest), np.minimum(pooled**-0.5, 1.0) / 2
+        steepest = [bound * self.effect.width**2 for bound in (z - self.support()[1] - 0.5, z + 0.5)]
+        return self.effect.centre + np.clip(shift, steepest[0], steepest[1]), np.minimum(
+            pooled**-0.5, 1.0
+        ) / 2
 
     def log_mass(self, z: Values) -> Values:
         def log_joint(b: Array) -> Array:
@@ -175,8 +207,8 @@ class CountsWithEffect(Counts):
         return self.precision * self.effect.expected(self._mu)
 
     def var(self) -> Values:
-        within = self.effect.expected(lambda b: self.family.unit_variance(self._mu(b)))
-        return (self.precision * self.effect.summary(self._mu)[1]) ** 2 + self.precision * within
+        _, between, within = self.effect.moments(self.family, self._mu)
+        return self.precision**2 * between + self.precision * within
 
     def support(self) -> tuple[Values, Values]:
         return 0.0, self.precision * self.family.means.upper

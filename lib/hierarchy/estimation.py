@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from lib.hierarchy.conjugate_likelihood import RestrictedLikelihood
 from lib.hierarchy.identifiability import all_or_nothing, check_identifiable
 from lib.hierarchy.likelihood import Marginal
 from lib.hierarchy.maximum import Peak, climb, hold_spread, maximise, refined
@@ -25,6 +27,8 @@ class Estimation:
     """`solution` holds beta and its root. `others` are ln spread and ln sigma^2; `other_root` extends the root.
 
     `likelihood` is that of all the rows, in the coordinates of `solution.basis`, as are `top` and `plain`.
+    `finite` is the likelihood of the rows that separation leaves, its top, and the map from there to beta.
+    If the likelihood is a restricted one, `ordinary` holds the maximum of the ordinary one.
     """
 
     likelihood: Marginal
@@ -32,7 +36,9 @@ class Estimation:
     other_root: Array
     top: Peak
     plain: Peak
+    finite: tuple[Marginal, Array, Array]
     unbounded: bool = False
+    ordinary: "Estimation | None" = None
 
     @property
     def others(self) -> Array:
@@ -64,10 +70,21 @@ def by_likelihood(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -
     if top.point[p] == -np.inf and likelihood.dispersion and not sample.censored.any():
         solution = replace(glm, root=glm.root * np.sqrt(likelihood.dispersion))
         root = np.full((p + 1, glm.root.shape[1]), np.nan)
+    finite = likelihood, top.point, basis.to_beta
     if glm.separation:
         likelihood = replace(likelihood, sample=sample.with_model(X=glm.basis.X))
         top, plain = (_rebased(peak, basis, glm.basis) for peak in (top, plain))
-    return Estimation(likelihood, solution, root[p:], top, plain, unbounded)
+    return Estimation(likelihood, solution, root[p:], top, plain, finite, unbounded)
+
+
+def by_restricted_likelihood(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -> Estimation:
+    """REML. The covariance of beta is (X' V^-1 X)^-1, which is the first block of the triangular root."""
+    if not sample.model.linear:
+        raise ValueError('method="reml" is for the normal family with the identity link. Use method="ml".')
+    ordinary = by_likelihood(sample, likelihood_of)
+    found = by_likelihood(sample, partial(RestrictedLikelihood, dispersion=ordinary.likelihood.dispersion))
+    root = found.solution.root * (np.arange(found.solution.root.shape[1]) < found.likelihood.p)
+    return replace(found, solution=replace(found.solution, root=root), ordinary=ordinary)
 
 
 @np.errstate(all="ignore")
@@ -96,7 +113,9 @@ def by_moments(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -> E
     top = Peak(point, float(likelihood.evaluate(point).deviance), np.eye(len(point)), True)
     plain = climb(likelihood, likelihood.with_spread(point, -np.inf))
     solution = replace(glm, beta=point[:1], root=np.array([[se / abs(model.link.slope(eta))]]))
-    return Estimation(likelihood, solution, np.full((len(point) - 1, 1), np.nan), top, plain)
+    return Estimation(
+        likelihood, solution, np.full((len(point) - 1, 1), np.nan), top, plain, (likelihood, point, np.eye(1))
+    )
 
 
 def _informative(sample: Sample, glm: Solution) -> Sample:

@@ -6,7 +6,7 @@ every one of the models is the plain generalized linear model.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import ClassVar
 
@@ -67,8 +67,7 @@ class Marginal(ABC):
 
     @np.errstate(all="ignore")
     def evaluate(self, point: Array) -> Quadratic:
-        parts = [block._evaluate(point) for block in self._blocks or [self]]
-        return Quadratic(*(np.sum(terms, axis=0) for terms in zip(*parts, strict=True)))
+        return reduce(Quadratic.plus, (block._evaluate(point) for block in self._blocks or [self]))
 
     @cached_property
     def _blocks(self) -> list["Marginal"]:

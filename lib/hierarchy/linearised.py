@@ -3,22 +3,13 @@
 The rows have the covariance V = diag(noise) + s s' within a group, where s is the standard deviation of mu.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from lib.hierarchy.mixing import Mixing
 from lib.numerics.arrays import Array, dense
 from lib.numerics.matrices import inverse_root
 from lib.safeguards.aliasing import find_basis
-from lib.theory.residuals import leverage
-
-
-class Influence(NamedTuple):
-    """Each row's leverage, and its Pearson residual, both given the other rows of its group."""
-
-    leverage: Array
-    residual: Array
+from lib.theory.residuals import Influence, cooks_distance, leverage
 
 
 @np.errstate(all="ignore")
@@ -35,7 +26,11 @@ def marginal_moments(mixing: Mixing) -> tuple[Array, Array, Array]:
 
 @np.errstate(all="ignore")
 def influence(mixing: Mixing) -> Influence:
-    """With D = d mean / d beta, a row acts on beta as its row of V^-1 D and V^-1 (y - mean), over sqrt(V^-1_ii)."""
+    """With D = d mean / d beta, the hat matrix is D (D' V^-1 D)^-1 D' V^-1.
+
+    Leaving a row out changes beta as in a model of independent rows with the design V^-1 D and the residuals
+    V^-1 (y - mean), both over sqrt(V^-1_ii).
+    """
     sample, finite = mixing.sample, np.isfinite(mixing.eta)
     (mean, between, noise), (linked, by_eta, _) = marginal_moments(mixing), mixing.linked_mean(mixing.eta)
     s, weight = np.where(finite, np.sqrt(between), 0.0), np.where(finite, 1 / noise, 0.0)
@@ -50,4 +45,8 @@ def influence(mixing: Mixing) -> Influence:
     root = inverse_root((acting * sample.frequencies) @ D.T)
     assert root is not None
     residual = inverse_V_times(np.where(finite, sample.model.y - mean, 0.0)) / np.sqrt(diagonal)
-    return Influence(leverage(acting.T, 1 / diagonal, root), np.where(sample.censored, np.nan, residual))
+    cook = cooks_distance(
+        np.where(sample.censored, np.nan, residual), leverage(acting.T, 1 / diagonal, root), len(root)
+    )
+    hat = np.where(finite, ((D.T @ root) * (acting.T @ root)).sum(axis=1), np.nan)
+    return Influence(hat, leverage(D.T, 1 / (between + noise), root) + 0 * hat, cook)

@@ -1,5 +1,6 @@
 """The highest point of a marginal likelihood, which may lie at spread 0 or beside a local maximum there."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from lib.theory import links
 # Falls in deviance: one that ends a climb, one that ends a rough climb, one too small to tell the spread from 0,
 # and one that no second maximum is likely to match.
 EXACT, ROUGH, NO_GAIN, DECISIVE_GAIN = 1e-12, 1e-3, 1e-6, 100.0
-# The share of a large deviance that a sum over many rows leaves uncertain.
-SUMMATION_ERROR = 1e-13
+# Nor can a smaller share of the deviance be told from 0, since a curvature by differences has errors of that size.
+CURVATURE_ERROR = 1e-10
 # A longer step in ln spread, or in an eta on a log scale, could land on a plateau from where no slope leads back.
 LONGEST_STEPS = 2, 5
 MOST_STEPS, MOST_HALVINGS = 200, 20
@@ -36,7 +37,11 @@ class Peak(NamedTuple):
 
 
 def climb(
-    likelihood: Marginal, start: Array, directions: Array | None = None, resolution: float = EXACT
+    likelihood: Marginal,
+    start: Array,
+    directions: Array | None = None,
+    resolution: float = EXACT,
+    prior: Callable[[Array], Quadratic] | None = None,
 ) -> Peak:
     """Damped Newton steps from `start` along the columns of `directions`; by default, along every finite axis."""
     axes = np.eye(len(start))[:, np.isfinite(start)] if directions is None else directions
@@ -46,7 +51,8 @@ def climb(
 
     def along_axes(z: Array) -> Quadratic:
         nonlocal information
-        deviance, score, information = likelihood.evaluate(start + axes @ z)
+        local = likelihood.evaluate(start + axes @ z)
+        deviance, score, information = local.plus(prior(start + axes @ z)) if prior else local
         return Quadratic(deviance, score @ axes, axes.T @ information @ axes)
 
     z: Array = np.zeros(axes.shape[1])
@@ -89,7 +95,7 @@ def maximise(likelihood: Marginal, plain: Peak) -> Peak:
     promising = tops & (deviances < deviances.min() + 5 + likelihood.sample.copies.sum())
     peaks = [climb(likelihood, profile[i].point) for i in np.flatnonzero(promising)]
     best = min(peaks, key=lambda peak: peak.deviance, default=plain)
-    return best if best.deviance + NO_GAIN + SUMMATION_ERROR * abs(best.deviance) < plain.deviance else plain
+    return best if best.deviance + NO_GAIN + CURVATURE_ERROR * abs(best.deviance) < plain.deviance else plain
 
 
 def refined(likelihood: Marginal, peak: Peak) -> tuple[Marginal, Peak]:

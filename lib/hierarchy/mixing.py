@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +13,13 @@ from lib.hierarchy.estimation import Estimation
 from lib.hierarchy.likelihood import Marginal
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample
-from lib.numerics.arrays import Array, Indices, Mask, Values
+from lib.hierarchy.uncertainty import Nodes
+from lib.numerics.arrays import TINY, Array, Indices, Mask, Matrix, Values, dense
 from lib.numerics.distributions.base import Distribution
 from lib.theory.families import Family
 from lib.theory.links import Link
+
+COLUMNS = ("prior_mean", "credibility", "mean", "sd", "lower", "upper")
 
 
 class NotInModelError(AttributeError, ValueError):
@@ -40,14 +43,27 @@ class Parameter(NamedTuple):
         return self.estimate * np.exp(critical * self.log_se * np.array([-1, 1]))
 
 
+class Targets(NamedTuple):
+    """Rows to say something about: their eta at the estimates, their design, and their group, or -1 for a new one."""
+
+    eta: Array
+    X: Matrix
+    group: Indices
+
+    def where(self, rows: Mask) -> "Targets":
+        return Targets(self.eta[rows], self.X[rows], self.group[rows])
+
+
 @dataclass(frozen=True, eq=False)
 class Mixing(ABC):
     """The groups of a `sample` at given values of the parameters, where its rows have the linear predictor `eta`.
 
-    The methods take the eta of any rows. `group` numbers the group of each, and is -1 where that is a new one.
+    `X` is the rows' whole design. The methods that take `nodes` average over those values of the parameters, or
+    without them take the given values as known.
     """
 
     sample: Sample
+    X: Matrix
     eta: Array
     spread: Values
     dispersion: Values
@@ -76,16 +92,20 @@ class Mixing(ABC):
         """g(mean), and its derivatives in eta and in ln spread."""
 
     @abstractmethod
-    def law_of_total(self, eta: Array, precision: Array, group: Indices | None = None) -> Distribution:
-        """The distribution of precision times a row's mean."""
+    def law_of_total(self, rows: Targets, precision: Array, nodes: Nodes | None = None) -> Distribution:
+        """The distribution of `precision` times a row's mean."""
 
     @abstractmethod
-    def credible(self, eta: Array, group: Indices, level: float) -> Array:
-        """The posterior mean of mu and its limits, for rows in known groups."""
+    def credible(self, rows: Targets, level: float, nodes: Nodes | None) -> Array:
+        """The posterior mean, sd and limits of mu, for rows in known groups."""
 
     @abstractmethod
-    def posteriors(self, level: float) -> dict[str, Array]:
-        """For each group its credibility, and the posterior mean, sd and limits of its mu."""
+    def posteriors(self, level: float, nodes: Nodes | None) -> dict[str, Array]:
+        """For each group its prior mean and credibility, and the posterior mean, sd and limits of its mu."""
+
+    @abstractmethod
+    def given_groups(self) -> tuple[Array, Array]:
+        """Each row's mu as its group suggests it, and each group's credibility."""
 
     @abstractmethod
     def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
@@ -119,3 +139,25 @@ class Mixing(ABC):
     def unlike_group(self, eta: Array, group: Indices) -> Mask:
         """The rows whose eta their group does not allow."""
         return np.zeros(len(eta), dtype=bool)
+
+    def new_groups(self, eta: Array) -> Targets:
+        """Rows in new groups, for questions that need no design."""
+        return Targets(eta, None, np.full(len(eta), -1))
+
+    def _at(self, nodes: Nodes | None) -> Self:
+        """The groups at every node at once: the nodes are the first axis of each array."""
+        if nodes is None:
+            return self
+        eta = self.eta + (self.X @ nodes.shift.T).T
+        return replace(self, eta=eta, spread=nodes.spread, dispersion=nodes.dispersion)
+
+    def _group_designs(self, weights: Array, slopes: Values = 1.0) -> Array:
+        """At each node, each group's mean of slope times x, with these weights."""
+        total, columns = self.sample.total, dense(self.X).T
+        shares = weights * slopes / self.sample.to_rows(np.maximum(total(weights), TINY))
+        return np.stack([total(share * columns).T for share in shares])
+
+
+def variance_of(gradient: Array, nodes: Nodes) -> Array:
+    """What the uncertainty of beta adds to the variance of functions with these gradients, at each node."""
+    return np.square(gradient @ nodes.root).sum(axis=-1)

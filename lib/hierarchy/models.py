@@ -3,7 +3,7 @@
 from functools import partial
 
 from lib.hierarchy.conjugate_mixing import ConjugateMixing, GammaFactor
-from lib.hierarchy.estimation import Estimation, by_likelihood, by_moments
+from lib.hierarchy.estimation import Estimation, by_likelihood, by_moments, by_restricted_likelihood
 from lib.hierarchy.mixing import Mixing
 from lib.hierarchy.normal_mixing import NormalMixing
 from lib.hierarchy.sample import Sample
@@ -11,7 +11,7 @@ from lib.inputs.options import choose
 from lib.theory import families
 from lib.theory.families import Family
 
-METHODS = {"ml": by_likelihood, "moments": by_moments}
+METHODS = {"ml": by_likelihood, "reml": by_restricted_likelihood, "moments": by_moments}
 
 
 def mixing_of(name: str, family: Family) -> type[Mixing]:

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from lib.hierarchy import effects
+from lib.hierarchy.effects import FARTHEST_ETA
 from lib.hierarchy.estimation import Estimation
 from lib.hierarchy.likelihood import Marginal
-from lib.hierarchy.mixing import Mixing, Parameter
-from lib.hierarchy.quadrature import NormalLikelihood
+from lib.hierarchy.mixing import COLUMNS, Mixing, Parameter, Targets, variance_of
+from lib.hierarchy.quadrature import NormalLikelihood, posterior_peak
 from lib.hierarchy.sample import Sample
-from lib.numerics.arrays import Array, Indices, Values
+from lib.hierarchy.uncertainty import Nodes
+from lib.numerics.arrays import Array, Indices, Values, dense
 from lib.numerics.distributions.base import Distribution
+from lib.numerics.distributions.mixture import MixtureOfCounts
 from lib.theory import families, links
 from lib.theory.conjugate import VANISHING
 
@@ -34,13 +37,14 @@ class NormalMixing(Mixing):
         if family not in LINKS:
             raise ValueError(
                 f'mixing="normal" is for the Poisson and binomial families, not the {family.name} family.'
-                + sample.alike_within_groups * ' Use mixing="conjugate".'
+                + (sample.has_conjugate_form and family.name in families.FAMILIES)
+                * ' Use mixing="conjugate".'
             )
         if method != "ml":
             raise ValueError('mixing="normal" is fitted by method="ml" only.')
         if link not in LINKS[family]:
             names = " or ".join(choice.name for choice in LINKS[family])
-            raise ValueError(f'mixing="normal" needs the {names} link, not the {link.name} link.')
+            raise ValueError(f'mixing="normal" needs the {names} link that lib provides.')
 
     @classmethod
     def likelihood(cls, sample: Sample, dispersion: float | None) -> Marginal:
@@ -52,13 +56,11 @@ class NormalMixing(Mixing):
 
     def mean(self, eta: Array) -> Array:
         """The mean of mu over all groups."""
-        if self.link is links.log or not np.any(self.spread):
+        if self.link is links.log or not self.spread:
             return self.link.mean(eta + self.spread / 2)
-        sigma = np.sqrt(self.spread)
+        sigma, effect = np.sqrt(self.spread), effects.normal_effect(self.spread, eta.shape)
         steepest = np.clip(np.nan_to_num(-eta), -3 * sigma, 3 * sigma)
-        mean = self._effect(eta).expected(
-            lambda b: self.link.mean(eta + b), steepest, np.minimum(sigma, 1) / 2
-        )
+        mean = effect.expected(lambda b: self.link.mean(eta + b), steepest, min(sigma, 1) / 2)
         return np.where(np.isfinite(eta), np.minimum(mean, 1), self.link.mean(eta))
 
     def linked_mean(self, eta: Array) -> tuple[Array, Values, Values]:
@@ -71,37 +73,43 @@ class NormalMixing(Mixing):
         return linked(0, 0), by_eta, by_spread
 
     def moments(self, eta: Array) -> tuple[Array, Array, Array]:
-        effect = self._effect(eta)
-        mean, sd = effect.summary(lambda b: self.link.mean(eta + b))
-        return mean, sd**2, effect.expected(lambda b: self.family.unit_variance(self.link.mean(eta + b)))
+        return effects.normal_effect(self._variance, eta.shape).moments(
+            self.family, lambda b: self.link.mean(eta + b)
+        )
 
-    def law_of_total(self, eta: Array, precision: Array, group: Indices | None = None) -> Distribution:
-        return effects.CountsWithEffect(self.family, self.link, eta, precision, self._effect(eta, group))
+    def law_of_total(self, rows: Targets, precision: Array, nodes: Nodes | None = None) -> Distribution:
+        parts = effects.CountsWithEffect(
+            self.family, self.link, rows.eta, precision, self._effect(rows, nodes)
+        )
+        if nodes is None:
+            return parts
+        centre = precision * self.link.mean(rows.eta + parts.effect.centre[nodes.weights.argmax()])
+        return MixtureOfCounts(parts, nodes.weights, centre, centre, parts.support())
 
-    def credible(self, eta: Array, group: Indices, level: float) -> Array:
-        limits = effects.posterior_effect(self.sample, self.eta, self._variance).interval(level)
-        mean = self._effect(eta, group).expected(lambda b: self.link.mean(eta + b))
-        return np.column_stack([mean, *(self.link.mean(eta + b[group]) for b in limits)])
+    def credible(self, rows: Targets, level: float, nodes: Nodes | None) -> Array:
+        return self._effect(rows, nodes).summary(
+            lambda b: self.link.mean(rows.eta + b), level, nodes and nodes.weights
+        )
 
-    def posteriors(self, level: float) -> dict[str, Array]:
+    def posteriors(self, level: float, nodes: Nodes | None) -> dict[str, Array]:
         """The credibility is the share of the effect's variance that the group's rows remove."""
-        sample, effect = self.sample, effects.posterior_effect(self.sample, self.eta, self._variance)
+        sample, at, weights = self.sample, self._at(nodes), nodes and nodes.weights
+        effect = effects.posterior_effect(sample, at.eta, at._variance)
+        b, variance = effect.table.moments(np.positive)
+        a = (at.spread > 0) * (1 - variance / at._variance)
+        if nodes:
+            a, b, X = nodes.weights @ a, nodes.weights @ b, at._group_X(effect)
+            effect = at._carried(effect, X, X, nodes)
 
         def mu(b: Array) -> Array:
             return sample.average(self.link.mean(self.eta + sample.to_rows(b)))
 
-        (b, b_sd), felt = effect.summary(np.positive), self.spread > 0
-        (mean, sd), (lower, upper) = effect.summary(mu), map(mu, effect.interval(level))
-        credibility = felt * (1 - b_sd**2 / self._variance)
-        mean = np.clip(mean, lower, upper) if not felt else mean
-        return {
-            "credibility": credibility,
-            "mean": mean,
-            "sd": felt * sd,
-            "lower": lower,
-            "upper": upper,
-            "effect": felt * b,
-        }
+        values = sample.average(self.mean(self.eta)), a, *effect.summary(mu, level, weights)
+        return dict(zip(COLUMNS, values, strict=True)) | {"effect": b * np.any(at.spread)}
+
+    def given_groups(self) -> tuple[Array, Array]:
+        b, width = posterior_peak(self.sample, np.clip(self.eta, -FARTHEST_ETA, FARTHEST_ETA), self._variance)
+        return self.link.mean(self.eta + self.sample.to_rows(b)), 1 - width**2 / self._variance
 
     def draw(self, eta: Array, group: Indices, draws: int, rng: np.random.Generator) -> Array:
         return self.link.mean(
@@ -112,15 +120,37 @@ class NormalMixing(Mixing):
     def _variance(self) -> Values:
         return np.maximum(self.spread, VANISHING)
 
-    def _effect(self, eta: Array, group: Indices | None = None) -> effects.Effect:
+    def _effect(self, rows: Targets, nodes: Nodes | None) -> effects.Effect:
         """Each row's effect: that of a new group, or the posterior from its own copy of its group's rows."""
-        prior, sample = effects.normal_effect(self._variance, eta.shape), self.sample
-        if group is None or not (known := group >= 0).any():
-            return prior
-        members = pd.Series(sample.group).groupby(np.asarray(sample.group)).indices
-        parts = [members[number] for number in group[known]]
-        rows, owner = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        copied = replace(sample.rows(rows), group=owner)
-        return effects.joined(
-            known, effects.posterior_effect(copied, self.eta[..., rows], self._variance), prior
-        )
+        at, sample, known = self._at(nodes), self.sample, rows.group >= 0
+        effect = effects.normal_effect(at._variance, (*at.eta.shape[:-1], len(known)))
+        group_X = np.zeros((*effect.centre.shape, self.X.shape[1])) if nodes else None
+        if known.any():
+            members = pd.Series(sample.group).groupby(np.asarray(sample.group)).indices
+            parts = [members[number] for number in rows.group[known]]
+            copied, owner = (
+                np.concatenate(parts),
+                np.repeat(np.arange(len(parts)), [len(part) for part in parts]),
+            )
+            own = replace(
+                at,
+                sample=replace(sample.rows(copied), group=owner),
+                X=self.X[copied],
+                eta=at.eta[..., copied],
+            )
+            posterior = effects.posterior_effect(own.sample, own.eta, at._variance)
+            effect = effects.joined(known, posterior, effect)
+            if group_X is not None:
+                group_X[:, known] = own._group_X(posterior)
+        return effect if nodes is None else at._carried(effect, dense(rows.X), group_X, nodes)
+
+    def _group_X(self, posterior: effects.Effect) -> Array:
+        """Each group's mean x, with its rows weighted by their information at the mode."""
+        eta = np.clip(self.eta, -FARTHEST_ETA, FARTHEST_ETA) + self.sample.to_rows(posterior.centre)
+        return self._group_designs(np.maximum(self.sample.conditional(eta).information, 0))
+
+    def _carried(self, effect: effects.Effect, X: Array, group_X: Values, nodes: Nodes) -> effects.Effect:
+        """The effect together with the error in x' beta. A group's rows correct that by their credibility."""
+        a = 1 - effect.width**2 / self._variance
+        shift = (X @ nodes.shift[..., None])[..., 0]
+        return effect.moved(shift, variance_of(X - a[..., None] * group_X, nodes))

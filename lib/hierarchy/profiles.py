@@ -18,14 +18,14 @@ from lib.theory.inference import profile_limit
 REACH, LOG_REACH = 200, 50
 
 
-def coefficient_intervals(found: Estimation, rows: Array, critical: float) -> Array:
-    """The limits for x' beta, for each row x."""
-    return np.reshape(
-        [profile_interval(found.solution, x, partial(rise_of, found), critical, REACH) for x in rows], (-1, 2)
-    )
+def coefficient_intervals(found: Estimation, rows: Array, critical: Array) -> Array:
+    """The limits for x' beta, for each row x and its critical value."""
+    rise, pairs = partial(rise_of, found), zip(rows, critical, strict=True)
+    return np.reshape([profile_interval(found.solution, x, rise, q, REACH) for x, q in pairs], (-1, 2))
 
 
 def rise_of(found: Estimation, x: Array) -> Rise:
+    found = found.ordinary or found
     row = np.append(x @ found.solution.basis.to_beta, np.zeros(len(found.others)))
     return profile_deviance(found.likelihood, found.top, row)
 

@@ -42,7 +42,7 @@ class NormalLikelihood(Marginal):
                 "sigma has no finite estimate: the likelihood keeps rising with it, as when the covariates "
                 "separate the outcomes within each group."
             )
-        conjugate = 'Use mixing="conjugate", or give' if self.sample.alike_within_groups else "Give"
+        conjugate = 'Use mixing="conjugate", or give' if self.sample.has_conjugate_form else "Give"
         return ValueError(
             "Every group is all successes or all failures, so sigma has no finite estimate. "
             f"{conjugate} lib.glm one trial for each group."

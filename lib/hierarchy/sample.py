@@ -111,6 +111,11 @@ class Sample:
         """Whether all the rows have."""
         return self.model.X.shape[1] <= 1 and self._alike(np.zeros(len(self.precision), dtype=np.intp))
 
+    @property
+    def has_conjugate_form(self) -> bool:
+        """Whether the rows of each group can share a conjugate mu, in any family."""
+        return self.group is None or (self.alike_within_groups and not self.censored.any())
+
     def _alike(self, leader: Indices) -> bool:
         X, offset = self.model.X, self.model.offset
         same = abs(X - X[leader]).sum(axis=0) <= ROUNDING * abs(X).sum(axis=0)

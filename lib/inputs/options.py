@@ -62,7 +62,8 @@ def known_dispersion(family: Family, dispersion: float | str | None, quasi: bool
         return family.dispersion
     if not quasi and family.dispersion not in (None, dispersion):
         raise ValueError(
-            "In a hierarchical model for counts gamma describes the overdispersion: leave out dispersion=."
+            "A hierarchical model for counts has no dispersion: leave out dispersion=. Its spread describes the "
+            "variation between groups, and without groups= every row is a group of its own."
         )
     if isinstance(dispersion, Real) and dispersion is not True and 0 < float(dispersion) < np.inf:
         return float(dispersion)

@@ -25,10 +25,10 @@ def size_argument(family: Family, link: Link, named: Mapping[str, object]) -> st
         ("exposure", "unbounded totals that can be 0"),
     ):
         if argument in named and argument != own:
-            remedy = f"{own}=" if own else "offset= or weights="
+            remedy = f"{own}=" if own and not family.size else "offset= or weights="
             raise ValueError(f"{argument}= belongs to {owner}. For the {family.name} family use {remedy}.")
     if "exposure" in named and family.size and link is not links.log:
-        raise ValueError("With exposure=, the negative binomial family needs the log link.")
+        raise ValueError("With exposure=, the negative binomial family needs the built-in log link.")
     return own or ""
 
 
@@ -53,6 +53,8 @@ def check_rows(
     size: str,
     whole_counts: bool,
 ) -> None:
+    # A hierarchical negative binomial takes no exposure, and an argument that has been given is no advice.
+    unused = "" if size in values or family.size else size
     response, name, weights = (
         values["response"],
         names["response"],
@@ -62,9 +64,7 @@ def check_rows(
         message = f"{names[argument]} is <value> in <row>, but {argument} must be whole numbers."
         refuse(~is_whole(values[argument]), index, message, values[argument])
     if "offset" in values:
-        remedy = (
-            "For log(exposure), use exposure= instead." if size == "exposure" and size not in values else ""
-        )
+        remedy = "For log(exposure), use exposure= instead." if unused == "exposure" else ""
         message = f"The offset {names['offset']} is <value> in <row>. {remedy or 'Correct it, or leave the row out.'}"
         refuse(np.isinf(values["offset"]), index, message, values["offset"])
     if "trials" in values:
@@ -76,11 +76,7 @@ def check_rows(
         return
     check_support(family, response, index, name, "name the number of trials with trials=")
     if family.discrete and whole_counts:
-        remedy = (
-            "Give the count itself, and not a rate."
-            if size in values
-            else f"Give the count itself, with {size}=."
-        )
+        remedy = f"Give the count itself, with {unused}=." if unused else "Give the count itself."
         check_counts(family, response, weights, index, name, names.get("weights"), remedy)
 
 

@@ -23,7 +23,11 @@ def solve(matrix: Array, vector: Array) -> Array:
     """matrix^-1 vector. A negative eigenvalue is taken as positive, so that a Newton step leads downhill."""
     with suppress(np.linalg.LinAlgError):
         if cholesky(matrix) is not None:
-            return _finite(np.linalg.solve(matrix, vector[..., None])[..., 0])
+            solution = _finite(np.linalg.solve(matrix, vector[..., None])[..., 0])
+            if (solution * vector).sum(-1).min(
+                initial=0
+            ) >= 0:  # It may not be, if the matrix is barely singular.
+                return solution
     values, vectors = principal_axes(matrix)
     along = (vector[..., None, :] @ vectors)[..., 0, :] / np.maximum(np.abs(values), ROUNDED_EIGENVALUE)
     return _finite((vectors @ along[..., None])[..., 0])

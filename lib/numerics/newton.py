@@ -22,6 +22,9 @@ class Quadratic(NamedTuple):
     score: Array
     information: Array
 
+    def plus(self, other: "Quadratic") -> "Quadratic":
+        return Quadratic(*map(np.add, self, other))
+
     def where_valid(self, valid: Mask | bool = True) -> "Quadratic":
         """With an infinite deviance wherever the point is not valid or the arithmetic has overflowed."""
         finite = np.isfinite(self.deviance + self.score.sum(-1) + self.information.sum((-1, -2)))

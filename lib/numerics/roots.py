@@ -10,6 +10,8 @@ LARGEST_COUNT = 1e300
 # Beyond this relative distance two floats no longer have whole numbers between them.
 SPACING = 1e-15
 MOST_STEPS = 100
+# A function with a slope near 1 that has not reached 0 this far out never does.
+NO_ROOT = 1e9
 
 
 def first_count(reached: Callable[[Values], Values], guess: Values, largest: Values) -> Values:
@@ -33,7 +35,7 @@ def rising_root(function: Function, start: Array, tolerance: float = 1e-8) -> Ar
     for _ in range(MOST_STEPS):
         low, high = np.where(value < 0, x, low), np.where(value > 0, x, high)
         trial = x - np.clip(value / slope, -reach, reach)
-        settled = ~(np.abs(value) > tolerance) | (high - low <= SPACING * np.abs(x))
+        settled = ~(np.abs(value) > tolerance) | (high - low <= SPACING * np.abs(x)) | (np.abs(x) > NO_ROOT)
         trial = np.where((low < trial) & (trial < high), trial, np.where(settled, x, (low + high) / 2))
         if settled.all():
             break

@@ -27,8 +27,9 @@ from lib.results.tables import beside
 from lib.safeguards.profiles import Rise
 from lib.theory import residuals
 from lib.theory.families import Family
-from lib.theory.inference import p_value
+from lib.theory.inference import Reference
 from lib.theory.links import Link
+from lib.theory.residuals import Influence
 
 # An eta that is outside its range by less than this share of the largest fitted one is on the edge.
 ON_EDGE = 1e-9
@@ -101,13 +102,12 @@ class Fit(Estimates, ABC):
     @property
     def leverage(self) -> pd.Series:
         """The diagonal of the hat matrix, h = W x' (X' W X)^-1 x, for one observation in each row."""
-        return self._by_row(self._influence[0], "leverage")
+        return self._by_row(self._influence.leverage, "leverage")
 
     @property
     def cooks_distance(self) -> pd.Series:
         """r^2 h / (m (1 - h)), where r is the standardized Pearson residual and m the number of coefficients."""
-        h, pearson = self._influence
-        return self._by_row(residuals.cooks_distance(pearson, h, len(self._names)), "cooks_distance")
+        return self._by_row(self._influence.cooks_distance, "cooks_distance")
 
     def residuals(self, kind: str | None = None, standardized: bool = False, seed: Seed = 0) -> pd.Series:
         """Residuals: "deviance", sign(y - mu) sqrt(w d); "pearson", (y - mu) sqrt(w / V); "response", y - mu;
@@ -126,7 +126,7 @@ class Fit(Estimates, ABC):
             return self._by_row(self._residuals(kind, rng), kind)
         values = self._residuals("pearson" if kind in ("response", "working") else kind, rng)
         scaled = values if kind == "quantile" else values / np.sqrt(self._scale)
-        return self._by_row(residuals.standardized(scaled, self._influence[0]), kind)
+        return self._by_row(residuals.standardized(scaled, self._influence.absorbed), kind)
 
     def coefficients(self) -> pd.DataFrame:
         """Estimates, standard errors and Wald tests: z = estimate / se, called t when the dispersion is estimated.
@@ -137,7 +137,7 @@ class Fit(Estimates, ABC):
         Intercept     1.099  0.408  2.691    0.007
         """
         ratio, name = self.coef / self.se, "z" if np.isinf(self._df_dispersion) else "t"
-        tests = {name: ratio, "p_value": p_value(ratio**2, 1, self._df_dispersion)}
+        tests = {name: ratio, "p_value": self._reference(self._unit_rows).p_value(ratio.to_numpy() ** 2, 1)}
         return pd.DataFrame({"estimate": self.coef, "se": self.se} | tests)
 
     @abstractmethod
@@ -158,7 +158,7 @@ class Fit(Estimates, ABC):
         Intercept -3.56728 -2.94857
         dose       0.00555  0.00726
         """
-        critical = self.critical_value(level)
+        check_level(level)
         method = choose(method or ("profile" if self._maximised else "wald"), ("profile", "wald"), "method")
         if method == "profile":
             self._need_maximum("profile intervals")
@@ -167,12 +167,12 @@ class Fit(Estimates, ABC):
         places = np.array([self._place(name, known) for name in chosen], dtype=int)
         limits, is_coef = np.empty((len(chosen), 2)), places < len(self._names)
         if method == "wald":
-            estimate, se = (values.to_numpy()[places[is_coef], None] for values in (self.coef, self.se))
-            limits[is_coef] = estimate + critical * se * [-1, 1]
+            half_width = self._reference(self._unit_rows).critical_value(level) * self.se.to_numpy()
+            limits[is_coef] = (self.coef.to_numpy()[:, None] + np.outer(half_width, [-1, 1]))[places[is_coef]]
         elif is_coef.any():
-            limits[is_coef] = self._profile_intervals(self._unit_rows[places[is_coef]], critical)
+            limits[is_coef] = self._profile_intervals(self._unit_rows[places[is_coef]], level)
         for row in np.flatnonzero(~is_coef):
-            limits[row] = self._other_parameters[chosen[row]](method, critical)
+            limits[row] = self._other_parameters[chosen[row]](method, self.critical_value(level))
         table = pd.DataFrame(limits, pd.Index(chosen, dtype=object), ["lower", "upper"])
         if np.isnan(limits).any() and self._df_dispersion:
             notices.warn(notices.NoStandardErrorWarning(names=listed(table.index[table["lower"].isna()])))
@@ -195,15 +195,22 @@ class Fit(Estimates, ABC):
         wald = ((grid - self.coef[name]) / self.se[name]) ** 2
         return pd.DataFrame({"value": grid, "deviance": deviance, "wald": wald})
 
-    def propagate(self, function: Callable[[pd.Series], float], level: float = 0.95) -> Estimate:
+    def propagate(
+        self, function: Callable[[pd.Series], float], level: float = 0.95, method: str = "ellipsoid"
+    ) -> Estimate:
         """A function of the coefficients, with the variance f' Sigma f' of its linear approximation.
+
+        The interval is the function's range over the ellipsoid of coefficients within q standard errors of the
+        estimate. So that of exp(b) is exp of b's, and that of a ratio is Fieller's, which is infinite if the
+        denominator may be 0. `method="delta"` gives the symmetric estimate -+ q se.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
-        >>> fit.propagate(lambda b: -b["Intercept"] / b["dose"])
+        >>> fit.propagate(lambda b: -b["Intercept"] / b["dose"], method="delta")
         estimate 508.358, se 18.2265, interval (472.635, 544.081)
         """
-        return propagate(function, self.coef, self._root, self.critical_value(level))
+        critical = self._reference(self._unit_rows).critical_value(check_level(level))
+        return propagate(function, self.coef, self._root, np.broadcast_to(critical, len(self._names)), method)
 
     def predict(
         self, new: Data | None = None, interval: str = "confidence", level: float = 0.95
@@ -212,9 +219,6 @@ class Fit(Estimates, ABC):
 
         "confidence" covers mu, per trial or unit of exposure: g^-1(eta -+ q se). "prediction" covers a new value
         of the response column, and so needs the trials, exposure or weights of the new rows.
-
-        In a hierarchical fit, a row with the label of a known group gets the credible interval of that group's mu.
-        Any other row is in a new group, and its confidence interval covers the mean over all groups.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
@@ -314,15 +318,14 @@ class Fit(Estimates, ABC):
 
     @cached_property
     @abstractmethod
-    def _influence(self) -> tuple[Array, Array]:
-        """The leverages, and the Pearson residuals over sigma."""
+    def _influence(self) -> Influence: ...
 
     @abstractmethod
     def _rise(self, x: Array) -> Rise:
         """The profile deviance of x' beta."""
 
     @abstractmethod
-    def _profile_intervals(self, rows: Array, critical: float) -> Array: ...
+    def _profile_intervals(self, rows: Array, level: float) -> Array: ...
 
     @abstractmethod
     def _prediction(self, rows: NewRows, level: float) -> Array: ...
@@ -357,6 +360,10 @@ class Fit(Estimates, ABC):
     def _maximised(self) -> bool:
         return True
 
+    def _reference(self, rows: Matrix) -> Reference:
+        """What the Wald statistic for each x' beta is held against."""
+        return Reference(self._df_dispersion)
+
     def _about_rows(self, rows: NewRows) -> dict[str, Any]:
         return {}
 
@@ -378,11 +385,11 @@ class Fit(Estimates, ABC):
 
     def _confidence(self, rows: NewRows, level: float) -> Array:
         """Wald limits on the link scale, or profile limits where there is no standard error."""
-        (centre, se), critical = self._linked_mean(rows), self.critical_value(level)
-        limits = self.problem.model.mean(centre[:, None] + critical * se[:, None] * [-1, 1])
+        (centre, se), critical = self._linked_mean(rows), self._reference(rows.X).critical_value(level)
+        limits = self.problem.model.mean(centre[:, None] + np.outer(critical * se, [-1, 1]))
         if (rest := np.isnan(rows.se)).any():
             first, which = distinct_rows(*(X := dense(rows.X[rest])).T)
-            eta = self._profile_intervals(X[first], critical)[which] + rows.offset[rest, None]
+            eta = self._profile_intervals(X[first], level)[which] + rows.offset[rest, None]
             limits[rest] = np.column_stack([self._mean(column) for column in eta.T])
         return np.column_stack([self._mean(rows.eta), np.sort(limits, axis=1)])
 
@@ -447,9 +454,9 @@ class Fit(Estimates, ABC):
                 f"A quasi-likelihood fit models only the mean and the variance, so it has no {wanted}. "
                 "Compare such fits with lib.anova, or model the overdispersion of counts with lib.hierarchical."
             )
-        if np.isnan(self.dispersion):
+        if self._exact:
             raise ValueError(
-                f"The model is saturated and has no estimate of the dispersion, so it has no {wanted}."
+                f"The model fits every row exactly and leaves no dispersion, so it has no {wanted}."
             )
 
     def _need_maximum(self, wanted: str) -> None:

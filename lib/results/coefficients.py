@@ -10,9 +10,9 @@ from lib.inputs.options import check_level
 from lib.numerics.arrays import Array
 from lib.results import notices
 from lib.results.notices import FitWarning, listed
-from lib.safeguards.rounding import pearson_residuals
+from lib.safeguards.rounding import pearson_residuals, resolution
 from lib.safeguards.solution import Solution
-from lib.theory.inference import critical_value
+from lib.theory.inference import Reference
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,13 +99,15 @@ class Estimates:
             notes.append(notices.EdgeWarning(rows=int(np.isfinite(self.solution.pinned).sum())))
         if self.aliased:
             notes.append(notices.AliasedWarning(names=listed(self.aliased)))
-        if not self._df_dispersion:
-            notes.append(notices.NoDispersionWarning())
+        if self._exact:
+            notes.append(
+                notices.ZeroDispersionWarning() if self.df_residual else notices.NoDispersionWarning()
+            )
         return tuple(notes)
 
     def critical_value(self, level: float = 0.95) -> float:
         """The two-sided normal quantile, or that of t when Pearson's statistic estimates the dispersion."""
-        return critical_value(check_level(level), self._df_dispersion)
+        return float(Reference(self._df_dispersion).critical_value(check_level(level)))
 
     def __repr__(self) -> str:
         return repr(pd.concat([self.coef, self.se], axis=1))
@@ -118,6 +120,13 @@ class Estimates:
     @property
     def _df_dispersion(self) -> float:
         return np.inf if self.known_dispersion else self.df_residual
+
+    @property
+    def _exact(self) -> bool:
+        """Whether the dispersion was to be estimated, but the fit leaves nothing to estimate it from."""
+        return not self.known_dispersion and bool(
+            not self.df_residual or self.deviance <= resolution(self.solution.model)
+        )
 
     @cached_property
     def _names(self) -> pd.Index:

@@ -12,6 +12,7 @@ from lib.results import notices
 from lib.results.any_fit import Fit
 from lib.results.tables import beside
 from lib.safeguards.aliasing import find_basis
+from lib.theory.model import Model
 
 # Responses, weights and offsets that differ by less than this share are the same.
 ROUNDING = 1e-12
@@ -98,14 +99,13 @@ def _check_nested(small: Fit, large: Fit) -> str:
     joint = np.column_stack([dense(b.X), dense(a.X), shift])
     if outside := [j for j in find_basis(joint).kept if j >= b.X.shape[1]]:
         name = [*small.columns, "the offset"][outside[0] - b.X.shape[1]]
-        raise ValueError(
-            f"{pair} are not nested: the second cannot express {name}. Compare their AIC instead."
-        )
+        raise ValueError(f"{pair} are not nested: the second cannot express {name}.{_instead(small, large)}")
     if small.known_dispersion != large.known_dispersion:
-        raise ValueError("The fits treat the dispersion differently. Give them the same dispersion=.")
+        remedy = "Leave out dispersion= in both." if large._n_spreads else "Give them the same dispersion=."
+        raise ValueError(f"The fits treat the dispersion differently. {remedy}")
     if small._n_spreads and small._variation != large._variation:
         raise ValueError(
-            "The fits are not nested: their groups or their mixing differ. Compare their AIC instead."
+            f"The fits are not nested: their groups or their mixing differ.{_instead(small, large)}"
         )
     added = []
     if small.df_residual > large.df_residual:
@@ -128,8 +128,8 @@ def _check_same_rows(small: Fit, large: Fit, pair: str) -> None:
             f"{pair} used different rows ({len(a.w)} and {len(b.w)}{example}). Leave out the rows with a missing "
             "value in any column of either model, as with data.dropna(subset=[...]), and fit both again."
         )
-    if a.family is not b.family or a.link is not b.link:
-        raise ValueError(f"{pair} are not nested: their families or links differ. Compare their AIC instead.")
+    if _signature(a) != _signature(b):
+        raise ValueError(f"{pair} are not nested: their families or links differ.{_instead(small, large)}")
     columns = [(a.y, b.y), (a.w, b.w), (small.problem.frequencies, large.problem.frequencies)]
     if not all(np.allclose(first, second, rtol=ROUNDING, atol=0) for first, second in columns):
         raise ValueError(
@@ -140,3 +140,13 @@ def _check_same_rows(small: Fit, large: Fit, pair: str) -> None:
             "The fits differ in their censored rows, so they are not nested. For a censored fit against "
             "the plain model, use its homogeneity_test()."
         )
+
+
+def _signature(model: Model) -> tuple[object, ...]:
+    """The family and the link by their names and values, since a reader's own are new objects after pickling."""
+    mu = 0.7 * model.means.inside or 0.7
+    return model.family.name, model.link.name, model.family.unit_variance(mu), model.link.predictor(mu)
+
+
+def _instead(*fits: Fit) -> str:
+    return "" if any(fit.quasi for fit in fits) else " Compare their AIC instead."

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from lib.hierarchy.sample import Sample
 from lib.numerics.arrays import Array, blocks
+from lib.results import notices
 
 # Up to the first number of observations every rank is shown, and beyond it about the second.
 ALL_RANKS, SOME_RANKS = 100_000, 2000
@@ -42,7 +43,7 @@ def simulated_envelope(
     if not as_tables and n > len(sample.frequencies) + MOST_SPELLED_OUT:
         raise ValueError(
             f"The frequencies stand for {n:,} observations, and an envelope can simulate {MOST_SPELLED_OUT:,} one "
-            "by one. More are possible only for ungrouped counts, with deviance or Pearson residuals."
+            "by one. More are possible only for counts that are neither grouped nor censored, with deviance or Pearson residuals."
         )
     own, simulated, done = sample if as_tables else sample.spelled_out(), np.empty((draws, len(ranks))), 0
     for stack in _tables(fit, draws, rng) if as_tables else _observations(fit, own, draws, rng):
@@ -51,6 +52,10 @@ def simulated_envelope(
         simulated[done : (done := done + len(stack.model.y))] = ordered(stack)
 
     usable, tail = np.isfinite(simulated[:, len(ranks) // 2]), (1 - level) / 2
+    if not usable.any():
+        raise ValueError("None of the simulated data sets could be fitted, as when they hold only zeros.")
+    if not usable.all():
+        notices.warn(notices.FailedRefitsWarning(count=int((~usable).sum()), total=draws))
     limits = [
         np.quantile(simulated[usable, some], [tail, 0.5, 1 - tail], axis=0, method="weibull")
         for some in blocks(len(ranks), draws, CELLS)

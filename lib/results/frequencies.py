@@ -38,7 +38,7 @@ def expected_frequencies(
     starts = np.arange(top + 1) if top <= MOST_CLASSES else _ranges(counts, top)
     observed = np.bincount(np.searchsorted(starts, counts, side="right") - 1, sample.copies, len(starts))
     table = pd.DataFrame({"observed": observed.round().astype(int)}, starts.astype(int))
-    plain = ConjugateMixing(sample, plain_eta, 0.0, 1.0)
+    plain = ConjugateMixing(sample, groups.X, plain_eta, 0.0, 1.0)
     table["expected"], table["expected_plain"] = _expected(groups, starts), _expected(plain, starts)
     if min_expected is None and last is None:
         min_expected = 5 if len(_pooled(table, 5)) > 3 else 1
@@ -53,7 +53,10 @@ def _expected(groups: Mixing, starts: Array) -> Array:
     m = sample.average(sample.model.mean(groups.eta))
     first, which = distinct_rows(m, sample.group_precision)
     eta = groups.link.predictor(inside(groups.family, m[first]))
-    law, copies = groups.law_of_total(eta, sample.group_precision[first]), np.bincount(which, sample.copies)
+    law, copies = (
+        groups.law_of_total(groups.new_groups(eta), sample.group_precision[first]),
+        np.bincount(which, sample.copies),
+    )
     if starts[-1] <= MOST_CLASSES:
         closed = np.array([law.pmf(count) @ copies for count in starts[:-1]])
     else:
@@ -90,11 +93,13 @@ def _class_names(starts: Sequence[int], largest: float) -> pd.Index:
     return pd.Index([*names, f"{starts[-1]}{'' if starts[-1] >= largest else '+'}"], name="count")
 
 
-def chi_square_tests(observed: Array, expected: Array, parameters: int) -> pd.DataFrame:
+def chi_square_tests(observed: Array, expected: Array, parameters: int, pooled: bool) -> pd.DataFrame:
     if (df := len(observed) - 1 - parameters) < 1:
         raise ValueError(
             f"With {len(observed)} classes and {parameters} estimated parameters no degrees of freedom are "
-            "left for a test of fit. A smaller min_expected= gives more classes, if the data have them."
+            "left for a test of fit."
+            + pooled
+            * " A smaller min_expected= gives more classes, if the data have them."
         )
     with np.errstate(divide="ignore", invalid="ignore"):
         pearson = np.nansum((observed - expected) ** 2 / expected)

@@ -24,9 +24,10 @@ from lib.safeguards.profiles import Rise, profile_deviance, profile_intervals
 from lib.safeguards.refits import refit
 from lib.safeguards.solver import solve_if_valid
 from lib.theory import residuals
-from lib.theory.inference import p_value
+from lib.theory.inference import Reference
 from lib.theory.irls import score_equations
 from lib.theory.model import Model
+from lib.theory.residuals import Influence
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,11 +54,7 @@ class GLMFit(Fit):
     @cached_property
     def loglik(self) -> float:
         """The full log-likelihood, sum ln f(y), with an estimated dispersion at its maximum."""
-        if (
-            self.known_dispersion is None
-            and not self.quasi
-            and self.deviance <= rounding.resolution(self.problem.model)
-        ):
+        if self._exact and not self.quasi:
             return np.inf
         self._need_distribution("likelihood or AIC")
 
@@ -150,7 +147,7 @@ class GLMFit(Fit):
         """
         df = np.array([len(self._names) - self._has_constant, self.df_residual])
         deviance = np.array([max(self.null_deviance - self.deviance, 0), self.deviance])
-        p_values = p_value(deviance / self.dispersion, df, self._df_dispersion)
+        p_values = Reference(self._df_dispersion).p_value(deviance / self.dispersion, df)
         untested = self._why_no_test_of_fit() or self._small_counts()
         table = {
             "df": [*df, df.sum()],
@@ -178,17 +175,18 @@ class GLMFit(Fit):
 
     @cached_property
     @np.errstate(all="ignore")
-    def _influence(self) -> tuple[Array, Array]:
+    def _influence(self) -> Influence:
         model, eta, w = self.problem.model, self.solution.eta, self.problem.weights
         h = residuals.leverage(model.X, w * rounding.row_terms(model, eta)[2], self.solution.root)
         pearson = np.sqrt(w / self.dispersion) * rounding.pearson_residuals(model, eta)
-        return np.where(model.predictors.contains(eta), h, np.nan), pearson
+        h = np.where(model.predictors.contains(eta), h, np.nan)
+        return Influence(h, h, residuals.cooks_distance(pearson, h, len(self._names)))
 
     def _rise(self, x: Array) -> Rise:
         return profile_deviance(self.solution, x)
 
-    def _profile_intervals(self, rows: Array, critical: float) -> Array:
-        return profile_intervals(self.solution, rows, critical * np.sqrt(self.dispersion))
+    def _profile_intervals(self, rows: Array, level: float) -> Array:
+        return profile_intervals(self.solution, rows, self.critical_value(level) * np.sqrt(self.dispersion))
 
     def _prediction(self, rows: NewRows, level: float) -> Array:
         self._need_distribution("prediction interval")
@@ -224,7 +222,9 @@ class GLMFit(Fit):
         row = {"deviance": fall, "df_residual": shown.df_residual, "residual_deviance": shown.deviance}
         if self.known_dispersion is None:
             row["f"] = np.divide(fall, self.dispersion) / (df or np.nan)
-        return row | {"p_value": float(p_value(np.divide(fall, self.dispersion), df, self._df_dispersion))}
+        return row | {
+            "p_value": float(Reference(self._df_dispersion).p_value(np.divide(fall, self.dispersion), df))
+        }
 
     def _dispersions(self, pearson: Array) -> Array:
         return (
@@ -245,12 +245,17 @@ class GLMFit(Fit):
     def _without_aliased(self) -> Model:
         return replace(self.problem.model, X=self.problem.model.X[:, self.solution.basis.kept])
 
+    @np.errstate(all="ignore")
     def _equations(self, beta: ArrayLike | None, observed: bool = False) -> Quadratic:
         return score_equations(
             self._without_aliased, self._checked(beta), partial(rounding.row_terms, observed=observed)
         )
 
     def _checked(self, beta: ArrayLike | None) -> Array:
+        if beta is None and self.on_boundary:
+            raise ValueError(
+                "The estimate is on the boundary, where there are no derivatives. Give a beta inside it."
+            )
         beta, model = self.coef if beta is None else beta, self._without_aliased
         if isinstance(beta, pd.Series | dict):
             beta = pd.Series(beta).reindex(self._names)
@@ -262,17 +267,17 @@ class GLMFit(Fit):
         return values
 
     def _why_no_test_of_fit(self) -> str | None:
-        if self.known_dispersion is None:
-            return (
-                "the dispersion is estimated from the same residuals. Compare with a larger model by lib.anova, "
-                "or give a known dispersion="
-            )
         if not self.df_residual:
             return "the model is saturated, with no degrees of freedom left"
         if self.family.has_trials and np.mean(self.problem.weights == 1) > 0.5:
             return (
                 f"'{self.problem.formula.response}' is 0/1 data, whose deviance says nothing about the fit. Add up "
                 "the rows that have the same covariates, or compare with a larger model by lib.anova"
+            )
+        if self.known_dispersion is None:
+            return (
+                "the dispersion is estimated from the same residuals. Compare with a larger model by lib.anova, "
+                "or give a known dispersion="
             )
         return None
 

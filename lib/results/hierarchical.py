@@ -9,16 +9,19 @@ import numpy as np
 import pandas as pd
 
 from lib.hierarchy import linearised, profiles
+from lib.hierarchy.conjugate_mixing import without_prior
 from lib.hierarchy.estimation import Estimation
-from lib.hierarchy.mixing import Mixing, NotInModelError, Parameter
+from lib.hierarchy.mixing import Mixing, NotInModelError, Parameter, Targets
 from lib.hierarchy.models import estimate, mixing_of
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample, sample_of
+from lib.hierarchy.uncertainty import Nodes, nodes_of
+from lib.hierarchy.within_groups import PearsonTest, WithinGroups
 from lib.inputs.columns import Data
 from lib.inputs.options import check_level
 from lib.inputs.problem import Problem
 from lib.inputs.refusal import refuse
-from lib.numerics.arrays import Array, Indices
+from lib.numerics.arrays import Array, Indices, Matrix
 from lib.numerics.distributions.base import Distribution, Divided
 from lib.numerics.distributions.counts import MeanOfCounts
 from lib.results import frequencies, notices
@@ -28,11 +31,16 @@ from lib.results.tables import beside, explained
 from lib.safeguards import rounding
 from lib.safeguards.profiles import Rise
 from lib.safeguards.solution import ConvergenceError
-from lib.theory.inference import boundary_p_value, p_value
-from lib.theory.residuals import deviance_residuals, pearson_residuals
+from lib.theory.inference import Reference, boundary_p_value, p_value
+from lib.theory.residuals import Influence, deviance_residuals, pearson_residuals
 
 # A likelihood ratio statistic below the first, plus the second as a share of the log-likelihood, is rounding error.
 ROUNDING = 1e-10, 1e-12
+
+# A fit warns if it is significant at this level that the dispersion within groups costs a standard error a tenth.
+ALARM, TOLERABLE = 0.01, 1.2
+# Large-sample tests and intervals are kept where 95% means at least this.
+ADEQUATE = 0.94
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +56,7 @@ class HierarchicalFit(Fit):
     estimation: Estimation
     method: str
     mixing: str
+    plug_in: bool
     _kinds_of_residual: ClassVar[tuple[str, ...]] = ("quantile", "pearson", "response", "deviance")
     _n_spreads: ClassVar[int] = 1
 
@@ -79,17 +88,19 @@ class HierarchicalFit(Fit):
 
     @property
     def loglik(self) -> float:
-        """The full marginal log-likelihood of the rows, which compares with that of `glm`."""
-        return -self.estimation.top.deviance / 2
+        """The full marginal log-likelihood of the rows, which compares with that of `glm`. It is never REML's."""
+        return -self.deviance / 2
 
     @property
     def deviance(self) -> float:
         """-2 `loglik`."""
-        return self.estimation.top.deviance
+        return (self.estimation.ordinary or self.estimation).top.deviance
 
     @cached_property
     def pearson(self) -> float:
-        """The sum of the squared Pearson residuals."""
+        """Pearson's statistic: about each group's own mu if there are `groups`, and otherwise about `fitted`."""
+        if self._sample.group is not None:
+            return self._within.pearson_test().statistic / self.dispersion
         return float(self.residuals("pearson").to_numpy() ** 2 @ self.problem.frequencies)
 
     @property
@@ -110,7 +121,10 @@ class HierarchicalFit(Fit):
     @property
     def notes(self) -> tuple[notices.FitWarning, ...]:
         """The warnings that the fit gave."""
-        return super().notes + (notices.InfiniteGammaWarning(),) * self.estimation.unbounded
+        notes = super().notes + (notices.InfiniteGammaWarning(),) * self.estimation.unbounded
+        if (test := self._test_within) and self._within.pearson_test(TOLERABLE).p_value < ALARM:
+            notes += (notices.OverdispersionWarning(ratio=f"{test.statistic / test.df:.2f}"),)
+        return notes
 
     @property
     def prior(self) -> Conjugate:
@@ -118,7 +132,7 @@ class HierarchicalFit(Fit):
 
         >>> import lib
         >>> lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch").prior
-        Conjugate('normal', m=1527.5, gamma=1388.3)
+        Conjugate('normal', m=1527.5, gamma=1764.1)
         """
         prior = self._prior(self._groups.mean(self.solution.eta[:1])[0])
         if not self._groups.sample.has_common_mean:
@@ -143,7 +157,7 @@ class HierarchicalFit(Fit):
 
         >>> import lib
         >>> lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch").posterior("E")
-        Conjugate('normal', m=1581.1, gamma=362.31)
+        Conjugate('normal', m=1584.2, gamma=383.63)
         """
         sample, place = self._sample, self.problem.group_number(group)
         prior = self._prior(m := sample.average(self._groups.mean(self.solution.eta))[place])
@@ -155,38 +169,88 @@ class HierarchicalFit(Fit):
             mean=sample.group_mean[place], precision=sample.group_precision[place] / self.dispersion
         )
 
-    def posteriors(self, level: float = 0.95) -> pd.DataFrame:
+    def posteriors(self, level: float = 0.95, plug_in: bool | None = None) -> pd.DataFrame:
         """Each group's own mean and precision, and the mean, sd and credible interval of its mu.
 
-        `credibility` is the weight of `observed` against `prior_mean`. Under a normal effect it is the share of the
+        They allow for the uncertainty of the estimated parameters. `plug_in=True` takes the estimates as known, as
+        empirical Bayes does, and with few groups its intervals are far too narrow.
+
+        `credibility` is the weight of `observed` against the prior. Under a normal effect it is the share of the
         effect's variance that the group's data remove, and the column `effect` is the effect's posterior mean.
 
         >>> import lib
         >>> fit = lib.hierarchical("hits ~ 1", {"hits": [2, 9, 17]}, "binomial", trials=20)
         >>> fit.posteriors().round(2)
            observed  precision  prior_mean  credibility  mean    sd  lower  upper
-        0      0.10       20.0        0.47         0.89  0.14  0.07   0.03   0.31
-        1      0.45       20.0        0.47         0.89  0.45  0.10   0.26   0.66
-        2      0.85       20.0        0.47         0.89  0.81  0.08   0.63   0.94
+        0      0.10       20.0        0.47         0.87  0.15  0.08   0.03   0.34
+        1      0.45       20.0        0.47         0.87  0.45  0.10   0.26   0.66
+        2      0.85       20.0        0.47         0.87  0.80  0.09   0.60   0.94
         """
-        sample, eta = self._sample, self.solution.eta
-        own = {"observed": sample.group_mean, "precision": sample.group_precision / self.dispersion}
-        own["prior_mean"] = sample.average(self._groups.mean(eta))
-        table = pd.DataFrame(own | self._groups.posteriors(check_level(level)), self.problem.group_labels)
-        improper = (sample.total(np.isfinite(eta) * 1.0) == 0) | self.estimation.unbounded
-        table.loc[improper, "mean"], table.loc[improper, ["sd", "lower", "upper"]] = (
-            own["observed"][improper],
-            np.nan,
+        sample, nodes = self._sample, self._with(plug_in)._nodes
+        y, precision = sample.group_mean, sample.group_precision / self.dispersion
+        columns = {"observed": y, "precision": precision} | self._groups.posteriors(check_level(level), nodes)
+        alone = (sample.total(np.isfinite(self.solution.eta) * 1.0) == 0) | (
+            self.estimation.unbounded and not nodes
         )
-        reasons = {notices.NO_POSTERIOR: improper.any(), notices.NO_CREDIBILITY: table["credibility"].hasnans}
-        return explained(table, reasons)
+        table, summary = pd.DataFrame(columns, self.problem.group_labels), ["mean", "sd", "lower", "upper"]
+        if alone.any():
+            table.loc[alone, summary] = without_prior(self.family, y[alone], precision[alone], level).T
+            table.loc[alone, "credibility"] = 1.0
+        return explained(
+            table, {notices.NO_PRIOR: alone.any(), notices.NO_CREDIBILITY: table["credibility"].hasnans}
+        )
 
-    def predictive(self, new: Data | None = None) -> Distribution:
+    def predict(
+        self,
+        new: Data | None = None,
+        interval: str = "confidence",
+        level: float = 0.95,
+        plug_in: bool | None = None,
+    ) -> pd.DataFrame:
+        """The mean of new rows, by default the fit's own, with an interval. `plug_in` is as in `posteriors`.
+
+        A row with the label of a known group belongs to it, and any other row to a new group. "confidence" covers
+        a known group's mu, or the mean over all groups, per trial or unit of exposure. "prediction" covers a new
+        value of the response column, and so needs the trials, exposure or weights of the new rows.
+
+        >>> import lib
+        >>> fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
+        >>> fit.predict({"batch": ["E", "G"]}, interval="prediction").round(1)
+             mean   lower   upper  new_group
+        0  1579.1  1462.4  1691.5      False
+        1  1527.5  1380.6  1674.4       True
+        """
+        return Fit.predict(self._with(plug_in), new, interval, level)
+
+    def predictive(self, new: Data | None = None, plug_in: bool = True) -> Distribution:
         """The distribution of the response column in each new row, with the parameters at their estimates.
 
-        A row whose column of groups holds a known label belongs to that group; any other row to a new group.
+        With `plug_in=False` it allows for their uncertainty, as `predict` does; with few groups it may then have no
+        finite mean or variance.
         """
-        return self._predictive(self._new_rows(new))
+        return self._with(plug_in)._predictive(self._new_rows(new))
+
+    def within_groups_test(self) -> pd.DataFrame:
+        """Tests whether the counts of a group vary more about its own mu than the family allows.
+
+        >>> import lib
+        >>> fit = lib.hierarchical("deaths ~ 1", lib.load("horse_kicks"), "poisson", groups="corps")
+        >>> fit.within_groups_test().round(2)
+                 statistic      df  p_value
+        pearson      269.9  272.92     0.52
+        """
+        if not self._test_within:
+            raise NotInModelError(
+                "That test needs counts, other than 0/1 data, and groups= with several rows each."
+            )
+        return pd.DataFrame([self._test_within], ["pearson"])
+
+    def critical_value(self, level: float = 0.95, name: str | None = None) -> float:
+        """The normal quantile q, or the one at which a named coefficient's profile is cut, larger with few groups."""
+        if name is None:
+            return super().critical_value(level)
+        reference = self._reference(self._unit_rows[[self._place(name, list(self._names))]], wald=False)
+        return float(np.squeeze(reference.critical_value(check_level(level))))
 
     def dispersions(self) -> pd.DataFrame:
         """gamma, k or sigma, and an estimated dispersion, with standard errors where they apply.
@@ -204,7 +268,7 @@ class HierarchicalFit(Fit):
 
     def summary(self) -> Report:
         """The model, its likelihood and all its parameters as a report, which is also how a fit prints."""
-        method = {"ml": "maximum likelihood"}.get(self.method, self.method)
+        method = {"ml": "maximum likelihood", "reml": "REML"}.get(self.method, self.method)
         facts = self.problem.facts()
         facts |= {
             "Number of groups": self.n_groups,
@@ -213,6 +277,12 @@ class HierarchicalFit(Fit):
         }
         if self.known_dispersion and not self.family.dispersion:
             facts["Known dispersion"] = self.dispersion
+        if test := self._test_within:
+            facts["Pearson within groups, per degree of freedom"] = test.statistic / test.df
+        if self._few_groups:
+            facts["Degrees of freedom between groups"] = round(
+                self._within.groups - self._within.coefficients_between, 1
+            )
         facts |= {"Log-likelihood": self.loglik, "AIC": self.aic}
         others = self.dispersions().set_axis(list(self._other_parameters))
         notes = (*self.notes, *map(notices.FitWarning, others.attrs.get("notes", [])))
@@ -233,9 +303,8 @@ class HierarchicalFit(Fit):
         pearson              91.506  72    0.060
         """
         sample = self._groups.sample
-        best = (
-            self.estimation if self._maximised else estimate(sample, self.mixing, "ml", self.known_dispersion)
-        )
+        best = self.estimation.ordinary or self.estimation
+        best = best if self._maximised else estimate(sample, self.mixing, "ml", self.known_dispersion)
         statistic = max(best.plain.deviance - best.top.deviance, 0.0)
         tests = {"likelihood_ratio": (statistic, 1, boundary_p_value(statistic, 1))}
         if (
@@ -291,11 +360,14 @@ class HierarchicalFit(Fit):
             )
         table = self.expected_frequencies(min_expected, last)
         observed, expected = table[["observed", "expected_plain" if plain else "expected"]].to_numpy(float).T
-        return frequencies.chi_square_tests(observed, expected, len(self._names) + (not plain))
+        return frequencies.chi_square_tests(
+            observed, expected, len(self._names) + (not plain), min_expected != 0
+        )
 
     # The parameters.
 
     _scale = 1.0
+    _exact = False
     _df_dispersion = np.inf
 
     @property
@@ -312,7 +384,9 @@ class HierarchicalFit(Fit):
     @cached_property
     def _groups(self) -> Mixing:
         sample, spread = self.estimation.likelihood.sample, float(np.exp(self.estimation.others[0]))
-        return mixing_of(self.mixing, self.family)(sample, self.solution.eta, spread, self.dispersion)
+        return mixing_of(self.mixing, self.family)(
+            sample, self.problem.model.X, self.solution.eta, spread, self.dispersion
+        )
 
     @cached_property
     def _parameters(self) -> dict[str, Parameter]:
@@ -334,21 +408,62 @@ class HierarchicalFit(Fit):
     def _rise(self, x: Array) -> Rise:
         return profiles.rise_of(self.estimation, x)
 
-    def _profile_intervals(self, rows: Array, critical: float) -> Array:
+    def _profile_intervals(self, rows: Array, level: float) -> Array:
+        critical = np.broadcast_to(self._reference(rows, wald=False).critical_value(level), len(rows))
         return profiles.coefficient_intervals(self.estimation, rows, critical)
 
     def _test(self, small: Fit, large: Fit, df: int, shown: Fit) -> dict[str, float]:
         """A step from a plain model has a boundary-corrected p-value."""
         fall = 2 * (large.loglik - small.loglik)
         fall = fall if df and fall > np.dot(ROUNDING, [1, abs(large.loglik)]) else 0.0
-        p = boundary_p_value(fall, df) if large._n_spreads > small._n_spreads else float(p_value(fall, df))
-        return {
-            "deviance": fall,
-            "df_residual": shown.df_residual,
-            "loglik": shown.loglik,
-            "aic": shown.aic,
-            "p_value": p,
-        }
+        if large._n_spreads > small._n_spreads or not isinstance(large, HierarchicalFit):
+            p = boundary_p_value(fall, df) if large._n_spreads else p_value(fall, df)
+        else:
+            p = large._reference_against(small, df).p_value(fall, df)
+        described = {"df_residual": shown.df_residual, "loglik": shown.loglik, "aic": shown.aic}
+        return {"deviance": fall} | described | {"p_value": float(p)}
+
+    # Few groups.
+
+    def _with(self, plug_in: bool | None) -> Self:
+        return self if plug_in in (None, self.plug_in) else replace(self, plug_in=bool(plug_in))
+
+    @cached_property
+    def _nodes(self) -> Nodes | None:
+        return None if self.plug_in else nodes_of(self.estimation)
+
+    @cached_property
+    def _within(self) -> WithinGroups:
+        return WithinGroups(self._groups, self.estimation.finite[2])
+
+    @cached_property
+    def _test_within(self) -> PearsonTest | None:
+        sample = self._sample
+        binary = self.family.has_trials and np.all(sample.precision == 1)
+        replicated = self.n_used > self.n_groups + len(self._names)
+        return self._within.pearson_test() if self.family.discrete and replicated and not binary else None
+
+    @cached_property
+    def _few_groups(self) -> bool:
+        def adequate(groups: float, coefficients: float) -> bool:
+            reference = Reference(groups - coefficients, groups, wald=True)
+            return bool(reference.p_value(self.critical_value() ** 2, 1) <= 1 - ADEQUATE)
+
+        if self.plug_in or (not self.solution.on_boundary and adequate(self.n_groups, len(self._names))):
+            return False
+        return not adequate(self._within.groups, self._within.coefficients_between)
+
+    def _reference(self, rows: Matrix, wald: bool = True) -> Reference:
+        if not self._few_groups:
+            return Reference()
+        return self._within.reference(self._within.share_between(rows), wald, unbiased=self.method != "ml")
+
+    def _reference_against(self, small: Fit, df: int) -> Reference:
+        """The terms that `small` lacks are between groups as far as they use up the coefficients that are."""
+        if not (self._few_groups and df and isinstance(small, HierarchicalFit)):
+            return Reference()
+        share = (self._within.coefficients_between - small._within.coefficients_between) / df
+        return self._within.reference(np.clip(share, 0, 1), wald=False)
 
     # The rows.
 
@@ -369,7 +484,9 @@ class HierarchicalFit(Fit):
 
     def _law(self) -> Any:
         precision = self._groups.sample.precision / self.dispersion
-        return self._divided(self._groups.law_of_total(self.solution.eta, precision), precision)
+        return self._divided(
+            self._groups.law_of_total(self._groups.new_groups(self.solution.eta), precision), precision
+        )
 
     def _divided(self, total: Distribution, divisor: Array) -> Distribution:
         return (MeanOfCounts if self.family.discrete else Divided)(total, divisor)
@@ -398,7 +515,7 @@ class HierarchicalFit(Fit):
         return np.where(sample.censored, np.nan, values)
 
     @cached_property
-    def _influence(self) -> tuple[Array, Array]:
+    def _influence(self) -> Influence:
         return linearised.influence(self._groups)
 
     # New rows.
@@ -432,20 +549,27 @@ class HierarchicalFit(Fit):
         return centre, np.linalg.norm(root, axis=0)
 
     def _confidence(self, rows: NewRows, level: float) -> Array:
-        values, group = super()._confidence(rows, level), self._groups_of(rows)
-        if (known := (group >= 0) & np.isfinite(rows.eta)).any() and self._groups.spread:
-            values[known] = self._groups.credible(rows.eta[known], group[known], level)
+        values, targets = super()._confidence(rows, level), Targets(rows.eta, rows.X, self._groups_of(rows))
+        if (known := (targets.group >= 0) & np.isfinite(rows.eta)).any() and (
+            self._groups.spread or self._nodes
+        ):
+            values[known] = self._groups.credible(targets.where(known), level, self._nodes)[[0, 2, 3]].T
         return values
 
     def _predictive(self, rows: NewRows) -> Distribution:
         eta = self._with_finite_means(rows, "predictive distribution").eta
         size, weights, _ = self.problem.scales_at(rows.table)
-        total = self._groups.law_of_total(eta, weights / self.dispersion, self._groups_of(rows))
+        total = self._groups.law_of_total(
+            Targets(eta, rows.X, self._groups_of(rows)), weights / self.dispersion, self._nodes
+        )
         return self._divided(total, weights / self.dispersion / size)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _prediction(self, rows: NewRows, level: float) -> Array:
-        law = self._predictive(rows)
-        return np.column_stack([law.mean(), *law.interval(level)])
+        """The mean of a new group is taken at the estimates, since over all of them it need not be finite."""
+        law, new = self._predictive(rows), self._groups_of(rows) < 0
+        mean = self._groups.moments(rows.eta)[0] * self.problem.scales_at(rows.table)[0]
+        return np.column_stack([mean if new.all() else np.where(new, mean, law.mean()), *law.interval(level)])
 
     # Fitting again.
 

@@ -14,9 +14,7 @@ NO_STANDARD_ERROR = (
     "A spread or dispersion has no standard error if it is 0, infinite or estimated by moments."
 )
 NO_CREDIBILITY = "A censored group has no mean of its own, and so no credibility."
-NO_POSTERIOR = (
-    "A group whose prior has no finite estimate has no posterior: it tends to the group's own mean."
-)
+NO_PRIOR = "A group whose prior has no finite estimate is judged by its own rows alone."
 
 
 class FitWarning(UserWarning):
@@ -89,8 +87,26 @@ class NoDispersionWarning(FitWarning):
     )
 
 
+class ZeroDispersionWarning(FitWarning):
+    template = (
+        "The model fits every row exactly, so the dispersion is 0, and tests and intervals mean nothing."
+    )
+
+
+class FailedRefitsWarning(BoundaryWarning):
+    template = "{count} of the {total} simulated data sets could not be fitted, and are left out."
+
+
 class SmallCountsWarning(FitWarning):
     template = "{count} of the {total} expected counts are below 5, so the chi-square p-value is unreliable."
+
+
+class OverdispersionWarning(FitWarning):
+    template = (
+        "Within the groups, Pearson's statistic is {ratio} per degree of freedom, so the rows vary more than the "
+        "model allows and its intervals are too narrow. A negative binomial or beta-binomial regression allows for "
+        "that: leave out groups=, and put the groups in the formula as a factor."
+    )
 
 
 class NoTestWarning(FitWarning):

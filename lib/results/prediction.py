@@ -11,7 +11,6 @@ from lib.numerics.distributions.base import Divided
 from lib.numerics.distributions.mixture import Mixture, MixtureOfCounts
 from lib.numerics.integrals import normal_grid
 from lib.results.coefficients import Estimates
-from lib.theory import links
 
 # The grid for eta has at most 550 nodes, and components lighter than this are left out.
 FINEST_SPACING, LIGHTEST = 0.02, 1e-8
@@ -21,8 +20,7 @@ MEAN_RANGE = np.array([1e-12, 1e6])
 
 def prediction_limits(fit: Estimates, eta: Array, se: Array, weights: Array, level: float) -> Array:
     """Quantiles of a new mean Y, mixed over the uncertainty of eta and of an estimated dispersion."""
-    model = fit.solution.model
-    if model.link is model.family.canonical_link is links.identity:
+    if fit.solution.model.linear:
         half_width = fit.critical_value(level) * np.sqrt(fit.dispersion * (se**2 + 1 / weights))
         return np.column_stack([eta - half_width, eta + half_width])
     first, which = distinct_rows(eta, se, weights)

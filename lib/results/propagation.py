@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from lib.inputs.options import choose
 from lib.numerics.arrays import Array
 from lib.results.notices import listed
-from lib.theory.inference import propagated_slopes
+from lib.theory.inference import propagated_slopes, wald_range
 
 
 class Estimate(NamedTuple):
@@ -29,21 +30,33 @@ class Estimate(NamedTuple):
 
 @np.errstate(all="ignore")
 def propagate(
-    function: Callable[[pd.Series], float], coef: pd.Series, root: Array, critical: float
+    function: Callable[[pd.Series], float], coef: pd.Series, root: Array, critical: Array, method: str
 ) -> Estimate:
-    """A coefficient without a standard error is NaN to the function, which therefore must not use it."""
+    """`critical` has a value for each coefficient. One without a standard error is NaN to the function."""
+    choose(method, ("ellipsoid", "delta"), "method")
     uncertain = np.isnan(root.sum(axis=1))
+    beta, root = coef.mask(uncertain).to_numpy(), np.nan_to_num(root)
 
     def at(beta: Array) -> float:
         return float(function(pd.Series(beta, coef.index)))
 
-    beta, root = coef.mask(uncertain).to_numpy(), np.nan_to_num(root)
     try:
-        estimate, se = at(beta), float(np.linalg.norm(propagated_slopes(at, beta, root)))
+        estimate = at(beta)
     except KeyError as error:
         raise ValueError(f"The fit has no coefficient {error}. It has: {listed(coef.index, 50)}.") from None
+    # The search for the limits is confined to the coefficients that the function reads.
+    moves = np.diag(np.linalg.norm(root, axis=1) * np.nan_to_num(critical))
+    used = np.array(
+        [at(beta + move) != estimate or at(beta - move) != estimate for move in moves], dtype=bool
+    )
+    root = root @ np.linalg.qr(root[used].T)[0] * used[:, None]
+    se = float(np.linalg.norm(propagated_slopes(at, beta, root)))
     if not np.isfinite(estimate + se):
         names = listed(coef.index[uncertain])
         cause = f"there is no standard error for {names}" if names else "it is not finite near the estimate"
         raise ValueError(f"Error propagation cannot be used for this function: {cause}.")
-    return Estimate(estimate, se, (estimate - critical * se, estimate + critical * se))
+    q = float(critical[used].max(initial=0))
+    if method == "delta" or not used.any():
+        return Estimate(estimate, se, (estimate - q * se, estimate + q * se))
+    lower, upper = wald_range(at, beta, root, q)
+    return Estimate(estimate, se, (float(lower), float(upper)))

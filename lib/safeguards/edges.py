@@ -18,8 +18,8 @@ from lib.safeguards.starts import first_guess
 from lib.theory.irls import RowTerms, irls, score_equations
 from lib.theory.model import Model
 
-# A gap below this share of the largest suggests that the maximum is on the edge.
-NARROW = 1e-4
+# As shares of the largest gap: one that suggests a maximum on the edge, and one that has nothing left to shrink by.
+NARROW, ROUNDED_GAP = 1e-4, 1e-11
 # The barrier's heights, as shares of the deviance. The last moves the deviance by about its rounding error.
 HEIGHTS = 50.0 ** -np.arange(1, 8)
 # The same for a limit, as shares of a modest change in it, and how closely each of them is followed.
@@ -39,7 +39,7 @@ def near_edge(model: Model, eta: Array) -> Mask:
     near = np.zeros(eta.shape[:-1], dtype=bool)
     for edge, _ in open_edges(model):
         gap = np.abs(eta - edge)
-        near |= gap.min(-1) <= NARROW * np.maximum(gap.max(-1), model.family.discrete / model.w.sum())
+        near |= gap.min(-1) <= NARROW * _widest(model, gap)
     return near
 
 
@@ -50,10 +50,10 @@ def follow_barrier(model: Model, beta: Array) -> tuple[Array, Array]:
     for height in scale * HEIGHTS:
         path.append(minimise(model, path[-1], terms=partial(_behind_barrier, height=height)).point)
     pinned = np.full(len(model.w), np.nan)
-    for edge, _ in open_edges(model):
+    for edge, rows in open_edges(model):
         # The gap of a row that ends on the edge shrinks with the barrier. The last step alone may be too small to take.
         gap, earlier = (np.abs(model.predictor(point) - edge) for point in (path[-1], path[-3]))
-        pinned[gap < earlier / 2] = edge
+        pinned[rows & ((gap < earlier / 2) | (gap < ROUNDED_GAP * _widest(model, gap)))] = edge
     return path[-1], pinned
 
 
@@ -101,6 +101,11 @@ def largest_within(model: Model, beta: Array, rows: Array, ceiling: float) -> Ar
             points, ahead = centred.point, centred.point + (centred.point - points) / LIMIT_RATIO
         largest.append((rows[some] * ahead).sum(axis=1))
     return np.concatenate(largest)
+
+
+def _widest(model: Model, gap: Array) -> Array:
+    """The largest gap, which for counts is at least what one event would give."""
+    return np.maximum(gap.max(-1), model.family.discrete / model.w.sum())
 
 
 def _barrier(model: Model, eta: Array) -> RowTerms:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 
 import numpy as np
@@ -55,7 +55,7 @@ def equations_for(model: Model, terms: Terms = reweight) -> Callable[[Model, Arr
         _for_stack(part, terms) if model.y.ndim > 1 else partial(score_equations, part, reweight=terms)
         for part in parts
     ]
-    return lambda _, beta: Quadratic(*map(sum, zip(*(equations(beta) for equations in each), strict=True)))  # type: ignore[arg-type]
+    return lambda _, beta: reduce(Quadratic.plus, (equations(beta) for equations in each))
 
 
 def _for_stack(model: Model, terms: Terms) -> Callable[[Array], Quadratic]:
@@ -67,7 +67,8 @@ def _for_stack(model: Model, terms: Terms) -> Callable[[Array], Quadratic]:
         if known is None or (moved := (points != known[0]).any(axis=1)).all():
             local = score_equations(model, points, terms)
         else:
-            local, fresh = known[1], score_equations(replace(model, y=model.y[moved]), points[moved], terms)
+            local = Quadratic(*map(np.copy, known[1]))
+            fresh = score_equations(replace(model, y=model.y[moved]), points[moved], terms)
             for whole, part in zip(local, fresh, strict=True):
                 whole[moved] = part
         known = points, local

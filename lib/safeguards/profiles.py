@@ -28,7 +28,9 @@ def profile_deviance(solution: Solution, x: Array) -> Rise:
     if x[others].any():
         free = dense(free) - np.outer(column, x[others])
     # d beta / d value = Sigma x / x' Sigma x gives a start that is nearly right.
-    trace = None if solution.on_boundary else root @ (x @ root) / np.sum((x @ root) ** 2)
+    trace = (
+        root @ (x @ root) / np.sum((x @ root) ** 2) if (x @ root).any() and not solution.on_boundary else None
+    )
 
     def rise(value: float) -> float:
         start = None if trace is None else (beta + trace * (value - x @ beta))[others]
@@ -81,7 +83,10 @@ def interval_around(
 def profile_intervals(solution: Solution, rows: Array, critical: float) -> Array:
     """`profile_interval` for each row x of a generalized linear model. On a finite edge they are found together."""
     model, basis = solution.model, solution.basis
-    if solution.pinned is None or solution.separation or not (model.concave and critical > 0):
+    bounded = (
+        model.concave or model.family.discrete
+    )  # The deviance then rises without limit in every direction.
+    if solution.pinned is None or solution.separation or not (bounded and critical > 0):
         limits = [
             profile_interval(solution, x, lambda x: profile_deviance(solution, x), critical) for x in rows
         ]

@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from lib.numerics.arrays import Function, Values
 from lib.numerics.distributions.beta_comparison import beta_cdf, compare_betas
-from lib.numerics.distributions.named import beta_prime, named
+from lib.numerics.distributions.named import Named, beta, beta_prime
 from lib.numerics.special import secant_stirling_error, stirling_error
 from lib.theory import families
 from lib.theory.families import Family
@@ -85,8 +85,8 @@ PAIRS = {
         "normal",
         remainder=lambda m, gamma: np.zeros(()),
         v2=0,
-        law=lambda m, gamma: named("norm", loc=m, scale=np.sqrt(gamma)),
-        marginal=lambda m, gamma, precision: named("norm", loc=m, scale=np.sqrt(gamma + 1 / precision)),
+        law=lambda m, gamma: Named("norm", loc=m, scale=np.sqrt(gamma)),
+        marginal=lambda m, gamma, precision: Named("norm", loc=m, scale=np.sqrt(gamma + 1 / precision)),
     ),
     families.poisson: Pair(
         "gamma",
@@ -98,7 +98,7 @@ PAIRS = {
             ("alpha", "rate"): lambda alpha, rate: (alpha / rate, 1 / rate),
             ("m", "k"): lambda m, k: (m, m * k),
         },
-        law=lambda m, gamma: named("gamma", m / gamma, scale=gamma),
+        law=lambda m, gamma: Named("gamma", a=m / gamma, scale=gamma),
         count_tails=_negative_binomial_tails,
     ),
     families.binomial: Pair(
@@ -109,7 +109,7 @@ PAIRS = {
         v2=-1,
         shapes=lambda m, gamma: {"alpha": m / gamma, "beta": (1 - m) / gamma},
         from_shapes={("alpha", "beta"): lambda alpha, beta: (alpha / (alpha + beta), 1 / (alpha + beta))},
-        law=lambda m, gamma: named("beta", m / gamma, (1 - m) / gamma),
+        law=lambda m, gamma: beta(m / gamma, (1 - m) / gamma),
         count_tails=lambda m, gamma, n, z: compare_betas((m / gamma, (1 - m) / gamma), (z + 1, n - z)),
     ),
     families.gamma: Pair(
@@ -121,7 +121,7 @@ PAIRS = {
             ("alpha", "scale"): lambda alpha, scale: _with_finite_mean(1 / scale, alpha, "alpha"),
             ("alpha", "rate"): lambda alpha, rate: _with_finite_mean(rate, alpha, "alpha"),
         },
-        law=lambda m, gamma: named("invgamma", 1 + 1 / gamma, scale=m / gamma),
+        law=lambda m, gamma: Named("invgamma", a=1 + 1 / gamma, scale=m / gamma),
         marginal=lambda m, gamma, shape: beta_prime(shape, 1 + 1 / gamma, m / gamma / shape),
     ),
     # The density of theta does not vanish at 0, so E[mu] < m, and that of mu falls only as mu^-3.
@@ -129,7 +129,7 @@ PAIRS = {
         "reciprocal of a size-biased normal",
         remainder=lambda m, gamma: np.log(np.add(*_beyond_normal(m, gamma))),
         v2=np.inf,
-        mean=lambda m, gamma: m / (1 + 1 / np.divide(*_beyond_normal(m, gamma))),
+        mean=lambda m, gamma: m / (1 + np.divide(*_beyond_normal(m, gamma)[::-1])),
         bulk=lambda m, gamma, noise: (
             m / (1 + m * noise + np.sqrt(m * gamma)),
             2 * np.sqrt((gamma + noise) * (m / (1 + m * (gamma + noise))) ** 3),

@@ -13,7 +13,7 @@ from lib.numerics.arrays import Array, Function, Mask
 from lib.numerics.differences import derivative
 from lib.numerics.distributions.continuous import Density
 from lib.numerics.distributions.counts import MeanOfCounts, is_whole
-from lib.numerics.distributions.named import named
+from lib.numerics.distributions.named import Named
 from lib.numerics.interval import NEGATIVE, POSITIVE, REAL, UNIT, Interval
 from lib.numerics.special import (
     LOG_2PI,
@@ -152,7 +152,7 @@ class Family(Row):
 def _binomial_law(mu: Array, trials: Array) -> Any:
     if not np.all(is_whole(trials)):
         raise ValueError("The precision of a binomial proportion is its number of trials, a whole number.")
-    return MeanOfCounts(named("binom", np.rint(trials).astype(int), mu), np.rint(trials))
+    return MeanOfCounts(Named("binom", n=np.rint(trials).astype(int), p=mu), np.rint(trials))
 
 
 def _hyperbolic_secant_law(mu: Array, precision: Array) -> Any:
@@ -197,7 +197,7 @@ normal = Family(
     unit_deviance=lambda y, mu: (y - mu) ** 2,
     variance_slope=np.zeros_like,
     log_peak=lambda y, precision: (np.log(precision) - LOG_2PI) / 2 + np.zeros_like(y),
-    law=lambda mu, precision: named("norm", mu, precision**-0.5),
+    law=lambda mu, precision: Named("norm", loc=mu, scale=precision**-0.5),
     named_link=links.identity,
 )
 poisson = Family(
@@ -210,7 +210,7 @@ poisson = Family(
     unit_deviance=lambda y, mu: 2 * log_ratio_excess(y, mu),
     variance_slope=np.ones_like,
     log_peak=lambda y, precision: -factorial_remainder(precision * y),
-    law=lambda mu, precision: MeanOfCounts(named("poisson", precision * mu), precision),
+    law=lambda mu, precision: MeanOfCounts(Named("poisson", mu=precision * mu), precision),
     named_link=links.log,
     discrete=True,
     concave_links=("identity", "sqrt"),
@@ -240,7 +240,7 @@ gamma = Family(
     unit_deviance=lambda y, mu: 2 * (y / mu - 1 - np.log(y / mu)),
     variance_slope=lambda mu: 2 * mu,
     log_peak=lambda y, shape: (np.log(shape) - LOG_2PI) / 2 - stirling_error(shape) - np.log(y),
-    law=lambda mu, shape: named("gamma", shape, scale=mu / shape),
+    law=lambda mu, shape: Named("gamma", a=shape, scale=mu / shape),
     thetas=NEGATIVE,
     concave_links=("log", "inverse", "inverse_square"),
 )
@@ -254,7 +254,7 @@ inverse_gaussian = Family(
     unit_deviance=lambda y, mu: (y / mu - 1) ** 2 / y,
     variance_slope=lambda mu: 3 * mu**2,
     log_peak=lambda y, precision: (np.log(precision) - LOG_2PI - 3 * np.log(y)) / 2,
-    law=lambda mu, precision: named("invgauss", mu / precision, scale=precision),
+    law=lambda mu, precision: Named("invgauss", mu=mu / precision, scale=precision),
     thetas=NEGATIVE,
     concave_links=("inverse", "inverse_square"),
 )
@@ -291,7 +291,7 @@ def negative_binomial_of_size(size: float) -> Family:
         variance_slope=lambda mu: 1 + 2 * mu / size,
         log_peak=lambda y, precision: _negative_binomial_peak(y / size, size * precision),
         law=lambda mu, precision: MeanOfCounts(
-            named("nbinom", size * precision, size / (size + mu)), precision
+            Named("nbinom", n=size * precision, p=size / (size + mu)), precision
         ),
         thetas=NEGATIVE,
         discrete=True,

@@ -1,15 +1,14 @@
-"""Tests and intervals, from chapters 8 and 10: Wald's, the likelihood ratio's, and the law of error propagation.
-
-`df_dispersion` is the degrees of freedom of an estimated dispersion, and infinite if the dispersion is known.
-"""
+"""Tests and intervals, from chapters 8 and 10: Wald's, the likelihood ratio's, and the law of error propagation."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from lib.numerics.arrays import Array
+from lib.numerics.arrays import Array, Values
+from lib.numerics.extremes import range_in_ball
 
 # A step, in standard errors, over which a smooth function is a polynomial of degree four to within rounding.
 DIFFERENCE_STEP = 1e-3
@@ -19,18 +18,39 @@ LEVEL = 1e-6
 LIMIT_ACCURACY = 1e-10
 
 
-def critical_value(level: float, df_dispersion: float = np.inf) -> float:
-    """The q for which estimate -+ q se has this level: a quantile of the normal distribution, or of t."""
-    upper = (1 + level) / 2
-    return float(special.ndtri(upper) if np.isinf(df_dispersion) else special.stdtrit(df_dispersion, upper))
+class Reference(NamedTuple):
+    """What a test statistic with q degrees of freedom is held against: q F(q, `df`), or chi-square(q) for df = inf.
+
+    `df` belongs to the estimate of a variance. In the normal model with n observations, a likelihood ratio statistic
+    is n ln(1 + q F / df), and Wald's with the maximum likelihood variance is n q F / df. Give that `n` to say that
+    the statistic is one of those two, and not already q F.
+    """
+
+    df: Values = np.inf
+    n: Values = None
+    wald: bool = False
+
+    def critical_value(self, level: float) -> Values:
+        """The square root of the statistic's quantile for q = 1, as in estimate -+ critical value times se."""
+        upper = (1 + level) / 2
+        t = special.ndtri(upper) if np.all(np.isinf(self.df)) else special.stdtrit(self.df, upper)
+        if self.n is None:
+            return t
+        return np.sqrt(self.n * (t**2 / self.df if self.wald else np.log1p(t**2 / self.df)))
+
+    def p_value(self, statistic: Values, q: ArrayLike) -> Array:
+        """At q = 0 there is no test."""
+        q = np.where(np.asarray(q) > 0, q, np.nan)
+        if np.all(np.isinf(self.df)):
+            return np.where(q > 0, special.chdtrc(q, statistic), np.nan)
+        if self.n is not None:
+            statistic = self.df * (statistic / self.n if self.wald else np.expm1(statistic / self.n))
+        return np.asarray(special.fdtrc(q, np.where(self.df > 0, self.df, np.nan), statistic / q))
 
 
-def p_value(statistic: ArrayLike, df: ArrayLike, df_dispersion: float = np.inf) -> Array:
-    """The tail of chi-square(df) at a scaled deviance, or of F at its mean. At df = 0 there is no test."""
-    statistic, df = np.asarray(statistic), np.where(np.asarray(df) > 0, df, np.nan)
-    if np.isinf(df_dispersion):
-        return np.asarray(special.chdtrc(df, statistic))
-    return np.asarray(special.fdtrc(df, df_dispersion or np.nan, statistic / df))
+def p_value(statistic: ArrayLike, df: ArrayLike) -> Array:
+    """The upper tail of chi-square(df)."""
+    return Reference().p_value(np.asarray(statistic), df)
 
 
 def boundary_p_value(statistic: float, df: int) -> float:
@@ -48,6 +68,16 @@ def propagated_slopes(function: Callable[[Array], float], beta: Array, root: Arr
     return np.array([8 * change(h) - change(2 * h) for h in DIFFERENCE_STEP * root.T]) / (
         12 * DIFFERENCE_STEP
     )
+
+
+def wald_range(
+    function: Callable[[Array], float], beta: Array, root: Array, critical: float
+) -> tuple[float, float]:
+    """The range of f over Wald's ellipsoid, beta + S z with |z| <= `critical`.
+
+    For a linear f it is Wald's interval. It follows any transformation of f, and for a ratio it is Fieller's.
+    """
+    return range_in_ball(lambda z: function(beta + root @ z), critical, root[root.any(axis=1)])
 
 
 def profile_limit(

@@ -9,7 +9,7 @@ from lib.numerics.arrays import Array, Function, Indices, Mask, Matrix
 from lib.numerics.gram import gram_of
 from lib.numerics.interval import REAL, Interval
 from lib.theory.families import Family
-from lib.theory.links import Link
+from lib.theory.links import Link, identity
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,11 @@ class Model:
     def mean(self, eta: Array) -> Array:
         """mu = g^-1(eta), or the nearest end of `means` if eta is beyond its range."""
         return self.link.mean(np.clip(eta, *self.predictors))
+
+    @property
+    def linear(self) -> bool:
+        """Whether this is the normal linear model: a constant variance and the identity link."""
+        return self.link is self.family.canonical_link is identity
 
     @property
     def concave(self) -> bool:

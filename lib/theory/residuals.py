@@ -1,6 +1,6 @@
 """Residuals and influence, from chapter 9."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,6 +9,14 @@ from lib.numerics.arrays import Array, Mask, Matrix, blocks
 
 # A leverage this close to 1 is 1: the row is fitted exactly, whatever its response.
 ROUNDING = 1e-10
+
+
+class Influence(NamedTuple):
+    """`absorbed` is the share of a row's variance that the fit takes from its residual: h, if rows are independent."""
+
+    leverage: Array
+    absorbed: Array
+    cooks_distance: Array
 
 
 def deviance_residuals(y: Array, mu: Array, d: Array, w: Array) -> Array:
@@ -47,4 +55,4 @@ def standardized(residuals: Array, h: Array) -> Array:
 
 def cooks_distance(pearson: Array, h: Array, coefficients: int) -> Array:
     """r^2 h / {m (1 - h)}, where r is the standardized Pearson residual and m the number of coefficients."""
-    return standardized(standardized(pearson, h), h) ** 2 * h / coefficients
+    return standardized(standardized(pearson, h), h) ** 2 * h / max(coefficients, 1)

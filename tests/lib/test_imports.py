@@ -18,7 +18,7 @@ OUTSIDE = {
     "formulaic",
     "narwhals",
     "cloudpickle",
-    "charset_normalizer",
+    "chardet",
     "python_calamine",
 }
 MODULES = {".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path for path in ROOT.rglob("*.py")}

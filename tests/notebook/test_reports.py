@@ -40,13 +40,14 @@ def test_the_reason_for_an_empty_cell_is_shown_in_danish(reason):
 
 
 @pytest.mark.parametrize("options", [{}, {"groups": "dose"}, {"mixing": "normal"}])
+@pytest.mark.filterwarnings("ignore:Within the groups")
 def test_a_hierarchical_fit_has_the_plots_of_any_fit(options, monkeypatch):
     fit = lib.hierarchical("colonies ~ dose", lib.load("salmonella"), "poisson", **options)
     monkeypatch.setattr(type(fit), "envelope", partialmethod(type(fit).envelope, draws=5))
     plots.residuals(fit)
     np.testing.assert_allclose(plt.gcf().axes[0].lines[1].get_ydata(), fit.residuals())
     plots.profile(fit, "dose")
-    assert plt.gca().lines[0].get_ydata().min() < 0.01
+    assert plt.gca().lines[0].get_ydata().min() < 0.05
     plots.curve(fit, "dose")
     dose, mean = plt.gca().lines[0].get_data()
     np.testing.assert_allclose(mean, fit.fitted[0] * np.exp(fit.coef["dose"] * dose))

@@ -73,6 +73,10 @@ class Distribution(ABC):
     def logsf(self, x: ArrayLike) -> Values:
         return np.log(self.sf(x))
 
+    def rough_cdf(self, x: ArrayLike) -> Values:
+        """`cdf` to about four decimals, where that is much quicker for many laws at once."""
+        return self.cdf(x)
+
     def std(self) -> Values:
         return np.sqrt(self.var())
 
@@ -142,6 +146,9 @@ class Divided(Distribution):
 
     def cdf(self, x: ArrayLike) -> Values:
         return self.total.cdf(self.undivided(x))
+
+    def rough_cdf(self, x: ArrayLike) -> Values:
+        return self.total.rough_cdf(self.undivided(x))
 
     def sf(self, x: ArrayLike) -> Values:
         return self.total.sf(self.undivided(x))

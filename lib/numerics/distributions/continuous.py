@@ -54,6 +54,8 @@ class NamedDensity(Density):
     def cdf(self, x: ArrayLike) -> Values:
         return self.named.cdf(x)
 
+    rough_cdf = cdf
+
     def sf(self, x: ArrayLike) -> Values:
         return self.named.sf(x)
 

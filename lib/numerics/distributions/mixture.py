@@ -38,9 +38,12 @@ class Mixture(Distribution):
     def sf(self, x: ArrayLike) -> Values:
         return self.weights @ self.parts.sf(_for_each_part(x))
 
+    @np.errstate(over="ignore")
     def ppf(self, q: ArrayLike) -> Values:
         """Searches on the scale of normal scores, where the distribution function is nearly a straight line."""
         level, (lower, upper) = probabilities(q) + np.zeros(self.centre.shape), self.support()
+
+        rough_cdf = getattr(self.parts, "rough_cdf", self.parts.cdf)
 
         def score(p: Array) -> Array:
             return ndtri(np.clip(p, RESOLVED, 1 - RESOLVED))
@@ -49,7 +52,11 @@ class Mixture(Distribution):
             shift = z * self.spread
             return self.centre * np.exp(shift / self.centre) if np.all(lower == 0) else self.centre + shift
 
-        quantile = at(rising_root(lambda z: score(self.cdf(at(z))) - score(level), score(level)))
+        quantile = at(
+            rising_root(
+                lambda z: score(self.weights @ rough_cdf(_for_each_part(at(z)))) - score(level), score(level)
+            )
+        )
         return np.select([level == 0, level == 1], [lower, upper], np.minimum(quantile, upper))
 
     def isf(self, q: ArrayLike) -> Values:

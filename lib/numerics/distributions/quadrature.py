@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from lib.numerics.arrays import Seed, Values, blocks, in_front
 from lib.numerics.distributions.base import Distribution, Size, probabilities
+from lib.numerics.distributions.tabulated import Tabulated, tabulate
 
 # The trapezoid rule for an integral over u > 0 after the substitution u = exp(v - exp(-v)).
 _STEP = 1 / 16
@@ -19,6 +20,8 @@ _WEIGHTS = _STEP * _NODES * (1 + np.exp(-_V))
 
 _END = 230.0  # x = exp(t) is then 1e100, whose cube is still a float.
 CELLS = 2**15
+# Enough for four decimals, also with heavy tails.
+ROUGH_POINTS = 81
 # A term of a sum, and a change in a float, that are lost in rounding.
 LOST_TERM, LOST_CHANGE = 1e-17, 1e-15
 # For every fourth node and then for all: the Newton step, in widths of the peak, after which the rule's error is left.
@@ -83,6 +86,14 @@ class ByQuadrature(Distribution):
 
     def cdf(self, x: ArrayLike) -> Values:
         return np.exp(self.logcdf(x))
+
+    def rough_cdf(self, x: ArrayLike) -> Values:
+        return self._table.cdf(self._to_line(x))
+
+    @cached_property
+    def _table(self) -> Tabulated:
+        centre, width = self._peak
+        return tabulate(self._log_density, centre, width, width * (8 + 30 * width), ROUGH_POINTS)
 
     def sf(self, x: ArrayLike) -> Values:
         return np.exp(self.logsf(x))

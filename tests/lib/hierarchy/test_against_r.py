@@ -110,7 +110,7 @@ def test_lids_and_monocytes(name):
 
 
 def test_monocyte_posteriors():
-    table, counts = proportions("monocytes").posteriors(), lib.load("monocytes")["count"]
+    table, counts = proportions("monocytes").posteriors(plug_in=True), lib.load("monocytes")["count"]
     expected = np.array(LECTURES["monocytes"]["betabinomial_ml"]["posterior_mean_0_to_9"]["value"])
     assert table["mean"].to_numpy() == close(expected[counts[table.index]])
 
@@ -118,7 +118,9 @@ def test_monocyte_posteriors():
 @pytest.mark.parametrize("name", R["fits"])
 def test_against_r(name):
     case = R["fits"][name]
-    fit = lib.hierarchical(case["formula"], lib.load(case["data"]), case["family"], **case["arguments"])
+    fit = lib.hierarchical(
+        case["formula"], lib.load(case["data"]), case["family"], **{"method": "ml"} | case["arguments"]
+    )
     # lme4 finds its estimates without derivatives, and its standard errors by differences.
     tolerance = 2e-4 if "sigma" in case else 1e-6
     for key in {"coef", "se"} & set(case):
@@ -130,7 +132,7 @@ def test_against_r(name):
 
 
 def test_profiles_and_posteriors_of_the_one_way_model_against_lme4():
-    fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
+    fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch", method="ml", plug_in=True)
     between, within, mean = np.array(R["dyestuff"]["profile"])
     assert fit.confint().to_numpy() == close(np.array([mean, between**2, within**2]), 1e-5)
     assert fit.posteriors()["mean"].tolist() == close(R["dyestuff"]["means"])

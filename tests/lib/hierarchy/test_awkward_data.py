@@ -85,12 +85,11 @@ def test_a_level_of_zeros_has_an_infinite_coefficient_and_leaves_the_rest_alone(
     assert table.to_numpy() == pytest.approx(rest.summary().table.to_numpy(), rel=1e-6, nan_ok=True)
     assert limits.drop("level[T.c]").to_numpy() == pytest.approx(rest.confint().to_numpy(), rel=1e-5)
     lower, upper = limits.loc["level[T.c]"]
+    critical = fit.critical_value(name="level[T.c]")
     held = counts(
         "z ~ I(level == 'b') + x", LITTERS, family, mixing=mixing, offset=upper * (LITTERS["level"] == "c")
     )
-    assert (lower, 2 * (fit.loglik - held.loglik)) == pytest.approx(
-        (-np.inf, stats.chi2.ppf(0.95, 1)), rel=1e-5
-    )
+    assert (lower, 2 * (fit.loglik - held.loglik)) == pytest.approx((-np.inf, critical**2), rel=1e-5)
     assert fit.posteriors()[:12].to_numpy() == pytest.approx(rest.posteriors().to_numpy(), rel=1e-6)
     mean, lower, upper = fit.predict({"level": ["c"], "x": [0]}).iloc[0]
     assert mean == lower == 0 < upper < 0.5
@@ -175,7 +174,8 @@ def test_groups_that_are_all_or_nothing_have_an_infinite_gamma():
         bounds=(0.1, 0.9),
     )
     assert (2 * (fit.loglik + best.fun), upper) == pytest.approx((stats.chi2.ppf(0.95, 1), np.inf))
-    assert fit.posteriors()["mean"].tolist() == [0, 1, 0, 0, 1, 0, 1]
+    assert fit.posteriors(plug_in=True)["mean"].tolist() == [0, 1, 0, 0, 1, 0, 1]
+    assert (fit.posteriors()["sd"] > 0.01).all()
     assert fit.predictive({"n": [500]}).cdf(499) == pytest.approx(4 / 7)
 
 

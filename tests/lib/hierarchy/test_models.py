@@ -1,9 +1,11 @@
 """Properties of hierarchical fits, checked against direct integration and optimisation."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, optimize, special, stats
+from scipy import optimize, special, stats
 
 import lib
 
@@ -24,7 +26,13 @@ def simulated(name, groups, replicates=1, m=0.4, gamma=0.15, precision=10, seed=
 
 def fitted(name, data, formula="y ~ 1", **arguments):
     size = 1 if name == "negative_binomial" else None
-    return lib.hierarchical(formula, data, name, weights="w", size=size, **arguments)
+    return lib.hierarchical(formula, data, name, weights="w", size=size, **{"method": "ml"} | arguments)
+
+
+def tanh_sinh(function, a, b):
+    t = np.linspace(-4, 4, 2001)
+    right, left = special.expit(np.pi * np.sinh(t)), special.expit(-np.pi * np.sinh(t))
+    return np.trapezoid(function(a * left + b * right) * (b - a) * left * right * np.pi * np.cosh(t), t)
 
 
 def highest(loglik, start):
@@ -54,7 +62,7 @@ def test_simulated_data_give_back_their_parameters(name, replicates):
 def test_the_likelihood_of_groups_is_the_integral_over_mu(name):
     data = simulated(name, 8, 3, gamma=0.4)
     fit = fitted(name, data, "y ~ x", groups="group")
-    priors, posteriors, total = fit.prior_at(data), fit.posteriors(), 0
+    priors, posteriors, total = fit.prior_at(data), fit.posteriors(plug_in=True), 0
     for label, rows in data.groupby("group"):
         prior = lib.Conjugate(name, priors.m[rows.index[0]], priors.gamma[rows.index[0]]).distribution
 
@@ -65,7 +73,7 @@ def test_the_likelihood_of_groups_is_the_integral_over_mu(name):
             )
 
         cuts = np.array([prior.ppf(1e-30), *posteriors.loc[label, ["lower", "upper"]], prior.isf(1e-30)])
-        pieces = integrate.tanhsinh(joint, cuts[:-1], cuts[1:]).integral
+        pieces = np.array([tanh_sinh(joint, *ends) for ends in pairwise(cuts)])
         assert pieces / pieces.sum() == pytest.approx([0.025, 0.95, 0.025], rel=1e-5)
         total += np.log(pieces.sum())
     assert fit.loglik == pytest.approx(total, abs=1e-6)
@@ -135,13 +143,13 @@ def test_a_gamma_factor_shared_by_rows_with_different_covariates():
     rate = stats.gamma(
         1 / fit.k + guard, scale=np.exp(fit.coef["Intercept"] + 2 * fit.coef["t"]) / (1 / fit.k + m.sum())
     )
-    predicted = fit.predict({"corps": ["Guard"], "t": [2]})
+    predicted = fit.predict({"corps": ["Guard"], "t": [2]}, plug_in=True)
     assert predicted.iloc[0].tolist() == pytest.approx([rate.mean(), *rate.interval(0.95), False])
 
 
 def test_profile_limits_are_where_the_likelihood_has_fallen_enough():
     data = lib.load("fabric_rolls")
-    fit = lib.hierarchical("flaws ~ 1", data, "poisson", exposure="length")
+    fit = lib.hierarchical("flaws ~ 1", data, "poisson", exposure="length", plug_in=True)
 
     def loglik(m, k):
         return stats.nbinom.logpmf(data["flaws"], 1 / k, 1 / (1 + k * m * data["length"])).sum()
@@ -166,7 +174,7 @@ def test_the_posterior_of_an_open_class_mixes_those_of_its_counts(name):
         fit.prior.predictive_total(8).pmf(counts),
         fit.prior.update(total=counts, precision=8).distribution,
     )
-    row, mass = fit.posteriors().iloc[-1], mass / mass.sum()
+    row, mass = fit.posteriors(plug_in=True).iloc[-1], mass / mass.sum()
     assert [mass @ laws.mean(), mass @ laws.cdf(row["lower"]), mass @ laws.sf(row["upper"])] == pytest.approx(
         [row["mean"], 0.025, 0.025], rel=1e-5
     )
@@ -175,7 +183,9 @@ def test_the_posterior_of_an_open_class_mixes_those_of_its_counts(name):
 
 def test_posteriors_and_predictions_under_a_normal_effect():
     data = lib.load("cattle_herds")
-    fit = lib.hierarchical("new_cases ~ period", data, "binomial", trials="n", groups="herd", mixing="normal")
+    fit = lib.hierarchical(
+        "new_cases ~ period", data, "binomial", trials="n", groups="herd", mixing="normal", plug_in=True
+    )
     rows, b = data.query("herd == 1"), np.linspace(-8, 8, 160_001)[:, None]
     mu = special.expit(fit.coef["Intercept"] + fit.coef["period"] * rows["period"].to_numpy() + b)
     prior = special.softmax(-(b[:, 0] ** 2) / (2 * fit.sigma**2))
@@ -240,7 +250,7 @@ def test_nested_tests():
     data, formula = lib.load("orobanche_seeds"), "germinated ~ extract"
     plain = lib.glm(formula, data, "binomial", trials="n")
     null, small, large = (
-        lib.hierarchical(text, data, "binomial", trials="n")
+        lib.hierarchical(text, data, "binomial", trials="n", plug_in=True)
         for text in ("germinated ~ 1", formula, f"{formula} + genotype")
     )
     table = lib.anova(large, plain, small)

@@ -43,11 +43,16 @@ normal_effect <- function(data, formula, r_formula, family, arguments) {
     sigma = unname(getME(fit, "theta")), loglik = as.numeric(logLik(fit)) + saturated)
 }
 
-one_way <- function(data, formula, r_formula, arguments) {
+one_way <- function(data, formula, r_formula, arguments, REML = FALSE) {
   rows <- load_data(data)
   rows$w <- if (is.null(arguments$weights)) 1 else rows[[arguments$weights]]
   control <- lmerControl("bobyqa", optCtrl = list(rhoend = 1e-12))
-  fit <- do.call(lmer, list(r_formula, rows, REML = FALSE, weights = rows$w, control = control))
+  fit <- do.call(lmer, list(r_formula, rows, REML = REML, weights = rows$w, control = control))
+  if (REML) {
+    return(entry(data, formula, "normal", c(arguments, method = "reml"), coef = sorted(fixef(fit)),
+      se = sorted(sqrt(diag(as.matrix(vcov(fit))))), gamma = as.numeric(VarCorr(fit)[[1]]), dispersion = sigma(fit)^2,
+      loglik = as.numeric(logLik(refitML(fit)))))
+  }
   entry(data, formula, "normal", arguments, coef = sorted(fixef(fit)), gamma = as.numeric(VarCorr(fit)[[1]]),
     dispersion = sigma(fit)^2, loglik = as.numeric(logLik(fit)), aic = AIC(fit))
 }
@@ -68,7 +73,10 @@ fits <- list(
     poisson(), list(groups = "corps")),
   dyestuff = one_way("dyestuff", "grams ~ 1", grams ~ 1 + (1 | batch), list(groups = "batch")),
   claims = one_way("hachemeister", "mean_claim ~ 1", mean_claim ~ 1 + (1 | state), list(groups = "state", weights = "claims")),
-  schools = one_way("maths_scores", "score ~ sector", score ~ sector + (1 | school), list(groups = "school"))
+  schools = one_way("maths_scores", "score ~ sector", score ~ sector + (1 | school), list(groups = "school")),
+  dyestuff_reml = one_way("dyestuff", "grams ~ 1", grams ~ 1 + (1 | batch), list(groups = "batch"), TRUE),
+  claims_reml = one_way("hachemeister", "mean_claim ~ 1", mean_claim ~ 1 + (1 | state), list(groups = "state", weights = "claims"), TRUE),
+  schools_reml = one_way("maths_scores", "score ~ sector", score ~ sector + (1 | school), list(groups = "school"), TRUE)
 )
 dyestuff <- lmer(grams ~ 1 + (1 | batch), load_data("dyestuff"), REML = FALSE)
 versions <- sapply(c("MASS", "glmmTMB", "lme4"), function(name) as.character(packageVersion(name)), simplify = FALSE)

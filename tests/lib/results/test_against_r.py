@@ -79,7 +79,7 @@ def test_lecture_examples(example):
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
 def test_ld50(link):
     fit, r = mice(link), LECTURES["mice"][link]
-    ld50 = fit.propagate(lambda b: (fit.link.predictor(0.5) - b["Intercept"]) / b["dose"])
+    ld50 = fit.propagate(lambda b: (fit.link.predictor(0.5) - b["Intercept"]) / b["dose"], method="delta")
     assert_allclose([ld50.estimate, ld50.se], [r["ld50"]["value"], r["ld50_se"]["value"]], rtol=1e-8)
     assert_allclose(ld50.interval, r["ld50_delta_ci95"]["value"], rtol=1e-8)
 

@@ -26,6 +26,31 @@ def test_two_means_on_the_edge():
     assert (fit.fitted == 0).sum() == 2
 
 
+@pytest.mark.parametrize(
+    ("formula", "data", "family", "options"),
+    [
+        ("y ~ x + I(x**2)", {"x": [2, 0, 1, 0, 2, 4], "y": [39, 0, 0, 0, 49, 237]}, "poisson", {}),
+        (
+            "y ~ x + g",
+            {"x": [2, 1, 1, 4], "g": list("abbb"), "y": [5, 0, 0, 6]},
+            "negative_binomial",
+            {"size": 2},
+        ),
+        ("y ~ x + I(x**2)", {"x": [3, 3, 0, 2], "y": [1, 1, 0, 0]}, "binomial", {}),
+        ("y ~ x", {"x": [4, 2, 4, 2], "y": [1, 1, 1, 1]}, "binomial", {}),
+        ("y ~ x + I(x**2)", {"x": [0, 4, 0, 1, 4, 2], "y": [0, 10, 0, 4, 10, 7]}, "binomial", {"trials": 10}),
+    ],
+)
+def test_fits_that_are_exact_or_singular_on_the_edge(formula, data, family, options):
+    fit = lib.glm(formula, data, family, "identity", **options)
+    X, trials = fit.design_matrix.to_numpy(), options.get("trials", 1)
+    deviance = deviance_of(fit, np.divide(data["y"], trials), np.full(len(X), trials))
+    valid, start = optimize.LinearConstraint(X, *fit.family.means), np.eye(X.shape[1])[0] / 2
+    assert fit.on_boundary
+    assert fit.deviance <= optimize.minimize(deviance, start, method="SLSQP", constraints=valid).fun + 1e-9
+    assert fit.deviance == pytest.approx(deviance(fit.coef), abs=1e-9)
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_no_constrained_search_finds_a_lower_deviance(seed):
     rng = np.random.default_rng(seed)

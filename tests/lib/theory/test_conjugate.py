@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import mpmath as mp
@@ -19,7 +20,9 @@ def density(law, x, name):
 
 def integral(function, law):
     cuts = law.ppf([0, 1e-6, 0.01, 0.5, 0.99, 1 - 1e-6, 1])
-    return integrate.tanhsinh(function, cuts[:-1], cuts[1:], rtol=1e-12).integral.sum()
+    return sum(
+        integrate.quad(function, *ends, epsabs=0, epsrel=1e-11, limit=200)[0] for ends in pairwise(cuts)
+    )
 
 
 @every_family
