@@ -12,12 +12,13 @@ The mathematics of the book is in `theory/`, and it is the code that runs. Read 
     theory/inference.py         chapters 8 and 10  tests, error propagation and profile limits
     theory/residuals.py         chapter 9          residuals, leverage and Cook's distance
     theory/moments.py           chapters 12, 13    the method of moments
-    theory/conjugate.py         chapters 14, 15    the conjugate update, and the marginal density
+    theory/conjugate.py         chapters 14, 15    the update from (m, gamma) to (m1, gamma1), and the marginal density
     theory/conjugate_pairs.py   chapter 14         what each family adds to those formulas
     theory/conjugate_laws.py    chapters 15, 16    posterior and predictive distributions
-    theory/row.py                                  how a family or a link holds its formulas
+    theory/formulas.py                             how a family or a link holds its formulas
 
-`api.py` has the calls that fit a model. Each other folder says in its `__init__.py` what it holds.
+`api.py` has the calls that fit a model, and `lib.irls`, which shows the steps of theory/irls.py.
+Each other folder says in its `__init__.py` what it holds.
 """
 
 import sys

@@ -190,10 +190,8 @@ def hierarchical(
     problem = prepare(formula, data, family, link, given | {"groups": groups, "censored": censored})
     method = method or ("reml" if problem.model.linear and mixing == "conjugate" else "ml")
     found = estimate(sample_of(problem), mixing, method, known)
-    names = problem.design.names
-    return _announced(
-        HierarchicalFit(found.solution, names, problem.n_used, known, problem, found, method, mixing, plug_in)
-    )
+    shared = found.solution, problem.design.names, problem.n_used, known, problem
+    return _announced(HierarchicalFit(*shared, found, method, mixing, plug_in))
 
 
 def _announced(fit: Result) -> Result:

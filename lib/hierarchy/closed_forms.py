@@ -5,11 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from lib.hierarchy.conjugate_likelihood import ConjugateLikelihood, PoissonGamma
 from lib.hierarchy.likelihood import Marginal, summed
-from lib.numerics.arrays import Array, Indices, dense
+from lib.numerics.arrays import Array, Indices
 from lib.numerics.differences import Derivatives
 from lib.numerics.gram import gram
 from lib.numerics.newton import Quadratic
@@ -50,9 +49,8 @@ class NegativeBinomial(PoissonGamma):
         """
         (distinct, which), z, a = self._distinct_counts, self.sample.group_count, np.exp(-log_k)
         psi, psi_slope = rising_factorial_slopes(a, distinct)
-        constant = self.sample.model.family.log_saturated(distinct, 1) + rising_factorial_remainder(
-            a, distinct
-        )
+        saturated = self.sample.model.family.log_saturated(distinct, 1)
+        constant = saturated + rising_factorial_remainder(a, distinct)
         c, u = a / (a + M), (a + z) / (a + M)
         loglik = constant[which] - log_ratio_excess(z, M * u) - a * log_ratio_excess(1.0, u)
         by_M = c * (z - M)
@@ -73,7 +71,7 @@ class NegativeBinomial(PoissonGamma):
         totals = self._of_totals(M, log_k)
         by_log_M = totals.gradient[0] - sample.group_count
         totals.hessian[0, 0] -= by_log_M
-        group_X = dense(sample.membership @ sparse.diags_array(p * s) @ X)
+        group_X = sample.mean_design(X, p, s)
         deviance, score, information = summed(totals, group_X, sample.copies)
 
         expected, by_row = p * sample.to_rows(sample.group_count), p * sample.to_rows(by_log_M)
@@ -115,9 +113,8 @@ class BetaBinomial(ConjugateLikelihood):
         for count, log_share, direction in ((z, log_p, sign), (n - z, log_q, -sign)):
             a = t * np.exp(np.maximum(log_share, LOG_SMALLEST_SHARE))
             posterior = (a + count) / (t + n)
-            loglik += rising_factorial_remainder(a, count) + (count > 0) * np.minimum(
-                log_share - LOG_SMALLEST_SHARE, 0
-            )
+            loglik += rising_factorial_remainder(a, count)
+            loglik += (count > 0) * np.minimum(log_share - LOG_SMALLEST_SHARE, 0)
             loglik -= log_ratio_excess(count, n * posterior) + log_ratio_excess(a, t * posterior)
             # ln a rises by s with eta, and falls by 1 with ln gamma.
             (first, second), s = _slopes_in_logarithm(a, count), direction * np.exp(log_slope - log_share)

@@ -121,4 +121,4 @@ class RestrictedLikelihood(ConjugateLikelihood):
         added = Quadratic(
             value[0], np.pad(-gradient[:, 0] / 2, (self.p, 0)), np.pad(hessian[..., 0] / 2, (self.p, 0))
         )
-        return super().evaluate(point).plus(added).where_valid()
+        return super().evaluate(point).plus(added).infinite_unless()

@@ -58,9 +58,8 @@ class ConjugateMixing(Mixing):
         closed_forms = {families.poisson: NegativeBinomial, families.binomial: BetaBinomial}
         small = len(sample.copies) <= FEW_GROUPS and sample.group_precision.max(initial=0) <= MODEST_PRECISION
         general = sample.censored.any() or (small and sample.has_common_mean and not all_or_nothing(sample))
-        return (cls.general if general else closed_forms.get(sample.model.family, cls.general))(
-            sample, dispersion
-        )
+        kind = cls.general if general else closed_forms.get(sample.model.family, cls.general)
+        return kind(sample, dispersion)
 
     def prior(self, m: Array) -> Conjugate:
         m = inside(self.family, m)
@@ -104,9 +103,8 @@ class ConjugateMixing(Mixing):
             unseen = _chosen(at._widened(prior, variance), censored)
             effect = censored_posterior(unseen, y[censored], sample.group_precision[censored])
             values[:, censored] = effect.summary(self.family.link().mean, level, nodes and nodes.weights)
-            values[1, censored] = np.where(
-                np.isinf(np.atleast_2d(unseen.distribution.var()).max(0)), np.inf, values[1, censored]
-            )
+            infinite_sd = np.isinf(np.atleast_2d(unseen.distribution.var())).any(axis=0)
+            values[1, np.flatnonzero(censored)[infinite_sd]] = np.inf
             a = np.where(censored, np.nan, a)
         prior_mean = sample.average(self.mean(self.eta))
         return dict(zip(COLUMNS, (prior_mean, nodes.weights @ a if nodes else a, *values), strict=True))
@@ -209,9 +207,8 @@ def _mixture(parts: Distribution, mu: Conjugate, nodes: Nodes, noise: Values = 0
 
 def _summary(mu: Conjugate, level: float, nodes: Nodes | None) -> Array:
     law = mu.distribution
-    if nodes and (
-        len(nodes.weights) > 1 or not pair_of(mu.family).law
-    ):  # A mixture's search is the quicker then.
+    # Where SciPy lacks the law, a mixture's search for quantiles is the quicker also for one node.
+    if nodes and (len(nodes.weights) > 1 or not pair_of(mu.family).law):
         law = _mixture(law, mu, nodes)
     return np.reshape([law.mean(), law.std(), *law.interval(level)], (4, -1))
 

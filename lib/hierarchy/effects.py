@@ -180,15 +180,13 @@ class CountsWithEffect(Counts):
         shift = sharpness * (eta - self.eta - self.effect.centre) / pooled
         # The log-likelihood is no parabola far from its top: it rises by at most about one unit per count.
         steepest = [bound * self.effect.width**2 for bound in (z - self.support()[1] - 0.5, z + 0.5)]
-        return self.effect.centre + np.clip(shift, steepest[0], steepest[1]), np.minimum(
-            pooled**-0.5, 1.0
-        ) / 2
+        centre = self.effect.centre + np.clip(shift, steepest[0], steepest[1])
+        return centre, np.minimum(pooled**-0.5, 1.0) / 2
 
     def log_mass(self, z: Values) -> Values:
         def log_joint(b: Array) -> Array:
-            return self.family.log_density(
-                z / self.precision, self._mu(b), self.precision
-            ) + self.effect.log_density(b)
+            log_likelihood = self.family.log_density(z / self.precision, self._mu(b), self.precision)
+            return log_likelihood + self.effect.log_density(b)
 
         centre, width = self._near(z)
         return log_integral(log_joint, centre, width, self.effect.reach + np.abs(centre - self.effect.centre))

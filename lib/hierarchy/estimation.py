@@ -60,9 +60,8 @@ def by_likelihood(sample: Sample, likelihood_of: Callable[[Sample], Marginal]) -
         top = hold_spread(likelihood, plain.point, np.log(UNBOUNDED_GAMMA))
     else:
         likelihood, top = refined(likelihood, maximise(likelihood, plain))
-        if top.point[p] > likelihood.log_ceiling - 2 and (
-            error := likelihood.unbounded(all_or_nothing=False)
-        ):
+        at_ceiling = top.point[p] > likelihood.log_ceiling - 2
+        if at_ceiling and (error := likelihood.unbounded(all_or_nothing=False)):
             raise error
     root = _root(likelihood, top, unbounded)
 

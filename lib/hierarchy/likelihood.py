@@ -88,7 +88,7 @@ class Marginal(ABC):
                 if others[0] == -np.inf and model.family.discrete
                 else self.mixed(eta, others)
             )
-            if np.isfinite(local.where_valid().deviance):
+            if np.isfinite(local.infinite_unless().deviance):
                 return local
         return Quadratic(np.array(np.inf), np.zeros(len(point)), np.eye(len(point)))
 

@@ -8,8 +8,9 @@ import numpy as np
 from lib.hierarchy.likelihood import Marginal
 from lib.numerics.arrays import Array
 from lib.numerics.matrices import solve
-from lib.numerics.newton import Quadratic, halved_until_lower, judged
+from lib.numerics.newton import Quadratic, check_convergence
 from lib.theory import links
+from lib.theory.irls import step_with_halving
 
 # Falls in deviance: one that ends a climb, one that ends a rough climb, one too small to tell the spread from 0,
 # and one that no second maximum is likely to match.
@@ -63,13 +64,12 @@ def climb(
             np.abs(axes[p:] @ step).max(),
             np.abs(model.X @ (axes[:p] @ step)).max() if on_log_scale else 0,
         )
-        iterate = judged(
-            z, here, step / max(*np.divide(moves, LONGEST_STEPS), 1), halvings, iterate, resolution
-        )
+        step = step / max(*np.divide(moves, LONGEST_STEPS), 1)
+        iterate = check_convergence(z, here, step, resolution, halvings, iterate)
         # Past the ceiling the likelihood is level, and what remains of its slope is rounding.
         if not iterate.moving or halvings > MOST_HALVINGS or start[p] + axes[p] @ z > ceiling:
             break
-        z, here, halvings = halved_until_lower(along_axes, iterate, resolution)
+        z, here, halvings = step_with_halving(along_axes, iterate)
     assert iterate
     end = start + axes @ (z + iterate.step)
     if iterate.converged and model.allows(model.predictor(end[:p])):

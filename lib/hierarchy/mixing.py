@@ -14,8 +14,9 @@ from lib.hierarchy.likelihood import Marginal
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample
 from lib.hierarchy.uncertainty import Nodes
-from lib.numerics.arrays import TINY, Array, Indices, Mask, Matrix, Values, dense
-from lib.numerics.distributions.base import Distribution
+from lib.numerics.arrays import Array, Indices, Mask, Matrix, Values, dense
+from lib.numerics.distributions.base import Distribution, Divided
+from lib.numerics.distributions.counts import MeanOfCounts
 from lib.theory.families import Family
 from lib.theory.links import Link
 
@@ -140,6 +141,18 @@ class Mixing(ABC):
         """The rows whose eta their group does not allow."""
         return np.zeros(len(eta), dtype=bool)
 
+    def law_of_response(
+        self, rows: Targets, weights: Array, size: Values, nodes: Nodes | None = None
+    ) -> Distribution:
+        """The distribution of `size` times a mean with these weights."""
+        precision = weights / self.dispersion
+        divided = MeanOfCounts if self.family.discrete else Divided
+        return divided(self.law_of_total(rows, precision, nodes), precision / size)
+
+    def marginal_law(self) -> Distribution:
+        """The distribution of Y in each of the sample's rows."""
+        return self.law_of_response(self.new_groups(self.eta), self.sample.precision, 1.0)
+
     def new_groups(self, eta: Array) -> Targets:
         """Rows in new groups, for questions that need no design."""
         return Targets(eta, None, np.full(len(eta), -1))
@@ -153,9 +166,8 @@ class Mixing(ABC):
 
     def _group_designs(self, weights: Array, slopes: Values = 1.0) -> Array:
         """At each node, each group's mean of slope times x, with these weights."""
-        total, columns = self.sample.total, dense(self.X).T
-        shares = weights * slopes / self.sample.to_rows(np.maximum(total(weights), TINY))
-        return np.stack([total(share * columns).T for share in shares])
+        pairs = zip(weights, np.broadcast_to(slopes, weights.shape), strict=True)
+        return np.stack([dense(self.sample.mean_design(self.X, *pair)) for pair in pairs])
 
 
 def variance_of(gradient: Array, nodes: Nodes) -> Array:

@@ -18,7 +18,7 @@ from lib.numerics.arrays import Array, Indices, Values, dense
 from lib.numerics.distributions.base import Distribution
 from lib.numerics.distributions.mixture import MixtureOfCounts
 from lib.theory import families, links
-from lib.theory.conjugate import VANISHING
+from lib.theory.conjugate import TINY_GAMMA
 
 # Under other links the effect could give an impossible mean, or have a posterior with two peaks.
 LINKS = {families.poisson: [links.log], families.binomial: [links.logit, links.probit, links.cloglog]}
@@ -118,7 +118,7 @@ class NormalMixing(Mixing):
 
     @property
     def _variance(self) -> Values:
-        return np.maximum(self.spread, VANISHING)
+        return np.maximum(self.spread, TINY_GAMMA)
 
     def _effect(self, rows: Targets, nodes: Nodes | None) -> effects.Effect:
         """Each row's effect: that of a new group, or the posterior from its own copy of its group's rows."""

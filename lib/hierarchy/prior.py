@@ -10,8 +10,8 @@ from lib.numerics.arrays import Values
 from lib.numerics.distributions.base import Distribution, Divided
 from lib.numerics.distributions.counts import MeanOfCounts
 from lib.theory import families
-from lib.theory.conjugate import credibility, log_marginal, log_peak, moments, updated
-from lib.theory.conjugate_laws import law_of_mean, law_of_mu
+from lib.theory.conjugate import credibility, log_marginal, log_w_at_peak, moments, updated
+from lib.theory.conjugate_laws import law_of_mu, marginal_law
 from lib.theory.conjugate_pairs import pair_of
 from lib.theory.families import Family
 
@@ -95,7 +95,7 @@ class Conjugate:
         >>> print(Conjugate("binomial", m=0.5, gamma=0.5).predictive(3).pmf([0, 1 / 3]).round(10))
         [0.25 0.25]
         """
-        return law_of_mean(self.family, self.m, self.gamma, checks.precision(precision))
+        return marginal_law(self.family, self.m, self.gamma, checks.precision(precision))
 
     def predictive_total(self, precision: ArrayLike = 1.0) -> Distribution:
         """The distribution of lambda times a new group mean: the count, in the discrete families."""
@@ -118,7 +118,7 @@ class Conjugate:
             )
         theta = self.family.canonical(self.m)
         top = (theta * self.m - self.family.cumulant(theta)) / self.gamma
-        return top - log_peak(self.family, self.m, self.gamma)
+        return top - log_w_at_peak(self.family, self.m, self.gamma)
 
     @property
     def expected_unit_variance(self) -> Values:

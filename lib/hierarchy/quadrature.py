@@ -87,9 +87,8 @@ class NormalLikelihood(Marginal):
         beta_beta = gram(eta_by_beta, weighted.sum(axis=0)) + gram(c, sample.copies / variance)
         beta_spread = (weighted * sample.to_rows(b_by_spread)).sum(axis=0) @ eta_by_beta
         beta_spread += (sample.copies * (mass * (b - b_by_spread)).sum(axis=0) / variance) @ c
-        spread_spread = (
-            sample.total(information) + 1 / variance
-        ) * b_by_spread**2 - h_by_b * b_by_spread * r / 2
+        spread_spread = (sample.total(information) + 1 / variance) * b_by_spread**2
+        spread_spread -= h_by_b * b_by_spread * r / 2
         spread_spread += b * (b / 2 - 2 * b_by_spread) / variance
         corner = (mass * spread_spread).sum(axis=0) @ sample.copies
         complete = np.block([[beta_beta, beta_spread[:, None]], [beta_spread, corner]])

@@ -11,7 +11,7 @@ from scipy import sparse
 from lib.inputs.columns import label
 from lib.inputs.problem import Problem
 from lib.inputs.refusal import refuse
-from lib.numerics.arrays import TINY, Array, Indices, Mask, Values, distinct_rows
+from lib.numerics.arrays import TINY, Array, Indices, Mask, Matrix, Values, dense, distinct_rows
 from lib.numerics.distributions.counts import SMALLEST_TAIL, log_sum_onwards
 from lib.safeguards.rounding import row_terms
 from lib.theory.model import Model
@@ -82,6 +82,11 @@ class Sample:
     def average(self, values: Array) -> Array:
         """Each group's mean of these values, weighted by precision."""
         return values if self.group is None else self.total(self.precision * values) / self.group_precision
+
+    def mean_design(self, X: Matrix, weights: Array, slopes: Values = 1.0) -> Matrix:
+        """Each group's weighted mean of slope times x."""
+        shares = sparse.diags_array(slopes * weights / self.to_rows(np.maximum(self.total(weights), TINY)))
+        return shares @ X if self.group is None else dense(self.membership @ shares @ X)
 
     def to_rows(self, values: NDArray[Any]) -> Array:
         return values if self.group is None else values[..., self.group]

@@ -9,14 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.hierarchy.mixing import Mixing
-from lib.numerics.arrays import TINY, Array, Matrix, Values, dense
+from lib.numerics.arrays import TINY, Array, Values
 from lib.numerics.gram import gram
 from lib.theory.conjugate_pairs import pair_of
 from lib.theory.inference import Reference, p_value
 from lib.theory.residuals import pearson_residuals
 
+# Large-sample tests and intervals are kept where Wald's 95% interval covers at least this.
+ADEQUATE = 0.94
 # A fit that is identified at all has about one degree of freedom; a smaller share gives the normal distribution.
 LEAST_DF, LEAST_SHARE = 1.0, 1e-4
+# An eigenvalue of the scaled information that belongs to a coefficient without a finite estimate.
+SINGULAR = 1e-12
 
 
 class PearsonTest(NamedTuple):
@@ -25,43 +29,39 @@ class PearsonTest(NamedTuple):
     p_value: float
 
 
+def are_few(groups: float, coefficients: float) -> bool:
+    """Whether large-sample theory fails in the normal model with this many observations and coefficients."""
+    statistic = Reference().critical_value(0.95) ** 2
+    return not Reference(groups - coefficients, groups, wald=True).p_value(statistic, 1) <= 1 - ADEQUATE
+
+
 class WithinGroups:
-    """`to_beta` maps independent columns of the design, those of the rows with a finite eta, to all of them."""
+    """`groups` counts those that say anything, and `coefficients_between` what their differences must estimate."""
 
     @np.errstate(all="ignore")
-    def __init__(self, mixing: Mixing, to_beta: Array) -> None:
+    def __init__(self, mixing: Mixing) -> None:
         sample, link, finite = mixing.sample, mixing.link, np.isfinite(mixing.eta)
-        self.sample, self.to_beta, (self.mu, self.credibility) = sample, to_beta, mixing.given_groups()
-        self.rows = sample.frequencies * (finite & ~sample.censored)
-        W = sample.precision * link.slope(link.predictor(self.mu)) ** 2 / mixing.family.unit_variance(self.mu)
-        W, X = np.where(finite, np.nan_to_num(W), 0.0), dense(mixing.X @ to_beta)
-        self.group_W = sample.total(W)
-        self.group_X = (sample.total(W * X.T) / np.maximum(self.group_W, TINY)).T
-        self.between = gram(self.group_X, sample.copies * self.group_W * (1 - self.credibility))
-        within = gram(X - sample.to_rows(self.group_X.T).T, sample.frequencies * W)
-        scale = np.diag(self.between + within) ** -0.5
-        self.covariance = (
-            scale * np.linalg.pinv(scale * (self.between + within) * scale[:, None]) * scale[:, None]
-        )
+        mu, a = mixing.given_groups()
+        self._sample, self._mu, self._counted = sample, mu, sample.frequencies * (finite & ~sample.censored)
+        W = sample.precision * link.slope(link.predictor(mu)) ** 2 / mixing.family.unit_variance(mu)
+        W = np.where(finite, np.nan_to_num(W), 0.0)
+        group_X, group_W = sample.mean_design(sample.model.X, W), sample.total(W) * sample.copies
+        self._between = gram(group_X, group_W * (1 - a))
+        information = gram(sample.model.X, sample.frequencies * W) - gram(group_X, group_W) + self._between
+        scale = np.outer(*[np.maximum(np.diag(information), TINY**0.5) ** -0.5] * 2)
+        self._covariance = scale * np.linalg.pinv(scale * information, SINGULAR, hermitian=True)
 
-    @property
-    def groups(self) -> float:
-        """The number of groups that say anything."""
-        return float(self.sample.copies @ (self.group_W > 0))
-
-    @property
-    def coefficients_between(self) -> float:
-        """How many coefficients are estimated from the differences between groups."""
-        return float(np.sum(self.covariance * self.between))
+        self.groups = float(sample.copies @ (group_W > 0))
+        self.coefficients_between = float(np.sum(self._covariance * self._between))
+        # The trace of the hat matrix that gives each row's mu.
+        of_beta = np.sum(self._covariance * (information - gram(group_X, group_W * a * (1 - a))))
+        self._parameters = float(a @ sample.copies + of_beta)
 
     @np.errstate(invalid="ignore")
-    def share_between(self, rows: Matrix) -> Array:
-        """The share of the variance of each x' beta that comes from those differences."""
-        x = dense(rows @ self.to_beta)
-        weights = x @ self.covariance
-        return np.nan_to_num(
-            ((weights @ self.between) * weights).sum(axis=1) / (weights * x).sum(axis=1), nan=1.0
-        )
+    def share_between(self, rows: Array) -> Array:
+        """The share of the variance of each x' beta that comes from the differences between groups."""
+        weights = rows @ self._covariance
+        return np.nan_to_num(((weights @ self._between) * weights).sum(1) / (weights * rows).sum(1), nan=1.0)
 
     def reference(self, share: Values, wald: bool, unbiased: bool = False) -> Reference:
         """t with the groups' degrees of freedom, scaled as Satterthwaite would to the `share` that rests on them.
@@ -80,11 +80,9 @@ class WithinGroups:
         A squared residual has the variance 2 + (V'^2 + V V'') / (lambda V), far above chi-square's 2 for small
         counts, so the statistic is referred to the scaled chi-square with the same mean and variance.
         """
-        sample, family, a = self.sample, self.sample.model.family, self.credibility
-        V, precision = family.unit_variance(self.mu), sample.precision
-        statistic = float(pearson_residuals(sample.model.y - self.mu, V / precision) ** 2 @ self.rows)
-        absorbed = np.sum(self.covariance * gram(self.group_X, sample.copies * self.group_W * a * (1 - a)))
-        df = float(self.rows.sum() - a @ sample.copies - len(self.covariance) + absorbed)
-        kurtosis = (family.variance_slope_at(self.mu) ** 2 + 2 * pair_of(family).v2 * V) / (precision * V)
-        scale = max(1 + np.where(self.rows > 0, kurtosis, 0) @ self.rows / (2 * self.rows.sum()), 1)
+        model, precision, mu, counted = self._sample.model, self._sample.precision, self._mu, self._counted
+        V, df = model.family.unit_variance(mu), float(counted.sum() - self._parameters)
+        statistic = float(pearson_residuals(model.y - mu, V / precision) ** 2 @ counted)
+        kurtosis = (model.family.variance_slope_at(mu) ** 2 / V + 2 * pair_of(model.family).v2) / precision
+        scale = max(1 + np.average(np.where(counted > 0, kurtosis, 0), weights=counted) / 2, 1)
         return PearsonTest(statistic, df, float(p_value(statistic / dispersion / scale, df / scale)))

@@ -24,9 +24,8 @@ def solve(matrix: Array, vector: Array) -> Array:
     with suppress(np.linalg.LinAlgError):
         if cholesky(matrix) is not None:
             solution = _finite(np.linalg.solve(matrix, vector[..., None])[..., 0])
-            if (solution * vector).sum(-1).min(
-                initial=0
-            ) >= 0:  # It may not be, if the matrix is barely singular.
+            downhill = ((solution * vector).sum(-1) >= 0).all()  # It may not be for a barely singular matrix.
+            if downhill:
                 return solution
     values, vectors = principal_axes(matrix)
     along = (vector[..., None, :] @ vectors)[..., 0, :] / np.maximum(np.abs(values), ROUNDED_EIGENVALUE)

@@ -1,6 +1,5 @@
 """When to stop and how far to go in Newton's method on a deviance, for one point or a stack of them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ from lib.numerics.arrays import Array, Mask
 NEGLIGIBLE_FALL, ROUNDING = 1e-13, 1e-10
 # Armijo's rule: a step must bring this share of the fall that it promises.
 REQUIRED_SHARE = 1e-4
-# After this many halvings a step no longer changes a float.
-MOST_HALVINGS = 60
+# A step this short no longer changes a float, and is given up.
+SHORTEST = 2.0**-59
 
 
 class Quadratic(NamedTuple):
@@ -25,14 +24,14 @@ class Quadratic(NamedTuple):
     def plus(self, other: "Quadratic") -> "Quadratic":
         return Quadratic(*map(np.add, self, other))
 
-    def where_valid(self, valid: Mask | bool = True) -> "Quadratic":
-        """With an infinite deviance wherever the point is not valid or the arithmetic has overflowed."""
+    def infinite_unless(self, valid: Mask | bool = True) -> "Quadratic":
+        """With an infinite deviance unless the point is valid and nothing has overflowed."""
         finite = np.isfinite(self.deviance + self.score.sum(-1) + self.information.sum((-1, -2)))
         return self._replace(deviance=np.where(valid & finite, self.deviance, np.inf))
 
 
 class Iterate(NamedTuple):
-    """A point, the full step from it, and the fall in deviance that this step promises."""
+    """A point, its sums, the full step from it, and the fall in deviance that this step promises."""
 
     point: Array
     local: Quadratic
@@ -40,38 +39,32 @@ class Iterate(NamedTuple):
     promised: Array
     converged: Mask
     moving: Mask
+    tolerance: Array | float
     halvings: int
 
+    def is_better_than(self, trial: Quadratic, length: Array) -> Mask:
+        """Whether a step of this length has failed to lower the deviance, allowing for rounding."""
+        size = np.abs(self.local.deviance)
+        ceiling = self.local.deviance + ROUNDING * size + np.sqrt(size * self.tolerance)
+        return (length > 0) & ~(trial.deviance <= ceiling - REQUIRED_SHARE * length * self.promised)
 
-def judged(
+
+def check_convergence(
     point: Array,
     local: Quadratic,
     step: Array,
+    tolerance: Array | float,
     halvings: int,
-    last: Iterate | None,
-    resolution: Array | float,
+    previous: Iterate | None,
 ) -> Iterate:
-    """Says whether the point is converged, or else still moving. `resolution` is a deviance that counts as 0."""
+    """A point is converged if its step promises a negligible fall, or a tiny one that has stopped shrinking."""
     promised, size = (step * local.score).sum(-1), np.abs(local.deviance)
-    stalled = promised >= (last.promised if last else np.inf)
-    converged = (promised <= NEGLIGIBLE_FALL * size + resolution) | (stalled & (promised <= ROUNDING * size))
-    stuck = stalled & (point == last.point).all(-1) if last else False
-    valid = np.isfinite(size)
-    return Iterate(point, local, step, promised, converged & valid, valid & ~(converged | stuck), halvings)
+    stalled = promised >= (previous.promised if previous else np.inf)
+    converged = (promised <= NEGLIGIBLE_FALL * size + tolerance) | (stalled & (promised <= ROUNDING * size))
+    stuck, valid = stalled & (point == previous.point).all(-1) if previous else False, np.isfinite(size)
+    moving = valid & ~(converged | stuck)
+    return Iterate(point, local, step, promised, converged & valid, moving, tolerance, halvings)
 
 
-def halved_until_lower(
-    evaluate: Callable[[Array], Quadratic], start: Iterate, resolution: Array | float
-) -> tuple[Array, Quadratic, int]:
-    """The point that the step reaches once it is short enough to lower the deviance, and the halvings that took."""
-    size = np.abs(start.local.deviance)
-    ceiling = start.local.deviance + ROUNDING * size + np.sqrt(size * resolution)
-    length = np.where(start.moving, 1.0, 0.0)
-    for halvings in range(MOST_HALVINGS + 1):
-        point = start.point + length[..., None] * start.step
-        local = evaluate(point)
-        worse = (length > 0) & ~(local.deviance <= ceiling - REQUIRED_SHARE * length * start.promised)
-        if not worse.any():
-            break
-        length = np.where(worse, length / 2 if halvings < MOST_HALVINGS - 1 else 0.0, length)
-    return point, local, halvings
+def halved(length: Array) -> Array:
+    return np.where(length > SHORTEST, length / 2, 0.0)

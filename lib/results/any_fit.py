@@ -45,6 +45,10 @@ class NewRows(NamedTuple):
     eta: Array
     se: Array
 
+    def need_finite_means(self, wanted: str) -> None:
+        message = f"There is no {wanted} for <row>, whose mean has no finite estimate."
+        refuse(~np.isfinite(self.eta), self.labels, message)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Estimates, ABC):
@@ -126,7 +130,7 @@ class Fit(Estimates, ABC):
             return self._by_row(self._residuals(kind, rng), kind)
         values = self._residuals("pearson" if kind in ("response", "working") else kind, rng)
         scaled = values if kind == "quantile" else values / np.sqrt(self._scale)
-        return self._by_row(residuals.standardized(scaled, self._influence.absorbed), kind)
+        return self._by_row(residuals.standardized(scaled, self._influence.variance_lost), kind)
 
     def coefficients(self) -> pd.DataFrame:
         """Estimates, standard errors and Wald tests: z = estimate / se, called t when the dispersion is estimated.
@@ -251,12 +255,9 @@ class Fit(Estimates, ABC):
         self._need_distribution("distribution to simulate from")
         check_draws(draws, self.n_used)
         rng, rows = np.random.default_rng(seed), self.problem.observations
-        law = self.family.distribution(
-            self._draw_means(rows, draws, rng), self.problem.weights[rows] / self.dispersion
-        )
-        return self.problem.whole_if_counts(
-            law.rvs(size=(draws, len(rows)), random_state=rng) * self.problem.size[rows]
-        )
+        mu, precision = self._draw_means(rows, draws, rng), self.problem.weights[rows] / self.dispersion
+        y = self.family.distribution(mu, precision).rvs(size=(draws, len(rows)), random_state=rng)
+        return self.problem.whole_if_counts(y * self.problem.size[rows])
 
     def refit(self, responses: ArrayLike, details: bool = False) -> pd.DataFrame:
         """The coefficients fitted to each row of responses, such as those of `simulate`.
@@ -408,7 +409,7 @@ class Fit(Estimates, ABC):
             )
             refuse(~self.solution.basis.estimable(X), labels, message)
         (estimate, se), fitted = self.solution.estimate(X), self.solution.eta
-        eta, (lower, upper) = estimate + offset, problem.model.predictors
+        eta, (lower, upper) = estimate + offset, problem.model.eta_range
         margin = ON_EDGE * np.abs(fitted[np.isfinite(fitted)]).max(initial=ON_EDGE * self.family.discrete)
         message = (
             f"The {self.link.name} link gives no valid {self.family.name} mean in <row>: eta is <value>."
@@ -422,7 +423,7 @@ class Fit(Estimates, ABC):
         if (undefined := np.isnan(values)).any():
             censored, at_end = (
                 self._sample.censored,
-                ~self.problem.model.predictors.contains(self.solution.eta),
+                ~self.problem.model.eta_range.contains(self.solution.eta),
             )
             notices.warn_of_undefined(undefined, censored, at_end)
         return pd.Series(values, self.problem.index, name=name, copy=True)

@@ -124,9 +124,8 @@ class Estimates:
     @property
     def _exact(self) -> bool:
         """Whether the dispersion was to be estimated, but the fit leaves nothing to estimate it from."""
-        return not self.known_dispersion and bool(
-            not self.df_residual or self.deviance <= resolution(self.solution.model)
-        )
+        nothing_left = not self.df_residual or self.deviance <= resolution(self.solution.model)
+        return not self.known_dispersion and bool(nothing_left)
 
     @cached_property
     def _names(self) -> pd.Index:

@@ -109,9 +109,8 @@ def _check_nested(small: Fit, large: Fit) -> str:
         )
     added = []
     if small.df_residual > large.df_residual:
-        added = [str(term) for term in _terms(large) if term not in _terms(small)] or [
-            large.problem.formula.text
-        ]
+        new_terms = [str(term) for term in _terms(large) if term not in _terms(small)]
+        added = new_terms or [large.problem.formula.text]
     if large._n_spreads > small._n_spreads:
         added.append(beside(large._variation[0], large._names))
     if not added:
@@ -144,7 +143,7 @@ def _check_same_rows(small: Fit, large: Fit, pair: str) -> None:
 
 def _signature(model: Model) -> tuple[object, ...]:
     """The family and the link by their names and values, since a reader's own are new objects after pickling."""
-    mu = 0.7 * model.means.inside or 0.7
+    mu = 0.7 * model.mu_range.inside or 0.7
     return model.family.name, model.link.name, model.family.unit_variance(mu), model.link.predictor(mu)
 
 

@@ -43,7 +43,8 @@ def simulated_envelope(
     if not as_tables and n > len(sample.frequencies) + MOST_SPELLED_OUT:
         raise ValueError(
             f"The frequencies stand for {n:,} observations, and an envelope can simulate {MOST_SPELLED_OUT:,} one "
-            "by one. More are possible only for counts that are neither grouped nor censored, with deviance or Pearson residuals."
+            "by one. More are possible only for counts that are neither grouped nor censored, with deviance or "
+            "Pearson residuals."
         )
     own, simulated, done = sample if as_tables else sample.spelled_out(), np.empty((draws, len(ranks))), 0
     for stack in _tables(fit, draws, rng) if as_tables else _observations(fit, own, draws, rng):

@@ -25,7 +25,7 @@ from lib.safeguards.refits import refit
 from lib.safeguards.solver import solve_if_valid
 from lib.theory import residuals
 from lib.theory.inference import Reference
-from lib.theory.irls import score_equations
+from lib.theory.irls import sums_at
 from lib.theory.model import Model
 from lib.theory.residuals import Influence
 
@@ -179,7 +179,7 @@ class GLMFit(Fit):
         model, eta, w = self.problem.model, self.solution.eta, self.problem.weights
         h = residuals.leverage(model.X, w * rounding.row_terms(model, eta)[2], self.solution.root)
         pearson = np.sqrt(w / self.dispersion) * rounding.pearson_residuals(model, eta)
-        h = np.where(model.predictors.contains(eta), h, np.nan)
+        h = np.where(model.eta_range.contains(eta), h, np.nan)
         return Influence(h, h, residuals.cooks_distance(pearson, h, len(self._names)))
 
     def _rise(self, x: Array) -> Rise:
@@ -208,9 +208,8 @@ class GLMFit(Fit):
     def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
         fits = refit(self.solution, sample.model, keep_eta=True)
         dispersion = self._dispersions(fits.pearson)[:, None]
-        return _residuals(sample, fits.eta, dispersion, kind, rng) / (
-            1 if kind == "quantile" else np.sqrt(dispersion)
-        )
+        values = _residuals(sample, fits.eta, dispersion, kind, rng)
+        return values if kind == "quantile" else values / np.sqrt(dispersion)
 
     def _fitted_to(self, problem: Problem) -> Self:
         return replace(
@@ -247,7 +246,7 @@ class GLMFit(Fit):
 
     @np.errstate(all="ignore")
     def _equations(self, beta: ArrayLike | None, observed: bool = False) -> Quadratic:
-        return score_equations(
+        return sums_at(
             self._without_aliased, self._checked(beta), partial(rounding.row_terms, observed=observed)
         )
 

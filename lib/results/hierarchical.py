@@ -8,39 +8,36 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from lib.hierarchy import linearised, profiles
+from lib.hierarchy import diagnostics, profiles
 from lib.hierarchy.conjugate_mixing import without_prior
 from lib.hierarchy.estimation import Estimation
-from lib.hierarchy.mixing import Mixing, NotInModelError, Parameter, Targets
+from lib.hierarchy.mixing import Mixing, NotInModelError, Parameter
 from lib.hierarchy.models import estimate, mixing_of
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample, sample_of
 from lib.hierarchy.uncertainty import Nodes, nodes_of
-from lib.hierarchy.within_groups import PearsonTest, WithinGroups
+from lib.hierarchy.within_groups import PearsonTest, WithinGroups, are_few
 from lib.inputs.columns import Data
 from lib.inputs.options import check_level
 from lib.inputs.problem import Problem
-from lib.inputs.refusal import refuse
 from lib.numerics.arrays import Array, Indices, Matrix
-from lib.numerics.distributions.base import Distribution, Divided
-from lib.numerics.distributions.counts import MeanOfCounts
+from lib.numerics.distributions.base import Distribution
 from lib.results import frequencies, notices
 from lib.results.any_fit import Fit, NewRows
+from lib.results.group_predictions import GroupPredictions
 from lib.results.report import Report
 from lib.results.tables import beside, explained
 from lib.safeguards import rounding
 from lib.safeguards.profiles import Rise
 from lib.safeguards.solution import ConvergenceError
 from lib.theory.inference import Reference, boundary_p_value, p_value
-from lib.theory.residuals import Influence, deviance_residuals, pearson_residuals
+from lib.theory.residuals import Influence
 
 # A likelihood ratio statistic below the first, plus the second as a share of the log-likelihood, is rounding error.
 ROUNDING = 1e-10, 1e-12
 
 # A fit warns if it is significant at this level that the dispersion within groups costs a standard error a tenth.
 ALARM, TOLERABLE = 0.01, 1.2
-# Large-sample tests and intervals are kept where 95% means at least this.
-ADEQUATE = 0.94
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,7 +147,9 @@ class HierarchicalFit(Fit):
         >>> np.allclose(prior.gamma, fit.k * prior.m)
         True
         """
-        return self._prior(self._groups.mean(self._with_finite_means(self._new_rows(new), "prior").eta))
+        rows = self._new_rows(new)
+        rows.need_finite_means("prior")
+        return self._prior(self._groups.mean(rows.eta))
 
     def posterior(self, group: Hashable) -> Conjugate:
         """The distribution of one group's mu given its data. Without `groups=`, a group's label is its row's.
@@ -189,9 +188,8 @@ class HierarchicalFit(Fit):
         sample, nodes = self._sample, self._with(plug_in)._nodes
         y, precision = sample.group_mean, sample.group_precision / self.dispersion
         columns = {"observed": y, "precision": precision} | self._groups.posteriors(check_level(level), nodes)
-        alone = (sample.total(np.isfinite(self.solution.eta) * 1.0) == 0) | (
-            self.estimation.unbounded and not nodes
-        )
+        alone = sample.total(np.isfinite(self.solution.eta) * 1.0) == 0
+        alone |= self.estimation.unbounded and not nodes
         table, summary = pd.DataFrame(columns, self.problem.group_labels), ["mean", "sd", "lower", "upper"]
         if alone.any():
             table.loc[alone, summary] = without_prior(self.family, y[alone], precision[alone], level).T
@@ -228,7 +226,7 @@ class HierarchicalFit(Fit):
         With `plug_in=False` it allows for their uncertainty, as `predict` does; with few groups it may then have no
         finite mean or variance.
         """
-        return self._with(plug_in)._predictive(self._new_rows(new))
+        return self._predictions(self._new_rows(new)).law(self._with(plug_in)._nodes)
 
     def within_groups_test(self) -> pd.DataFrame:
         """Tests whether the counts of a group vary more about its own mu than the family allows.
@@ -280,9 +278,8 @@ class HierarchicalFit(Fit):
         if test := self._test_within:
             facts["Pearson within groups, per degree of freedom"] = test.statistic / test.df
         if self._few_groups:
-            facts["Degrees of freedom between groups"] = round(
-                self._within.groups - self._within.coefficients_between, 1
-            )
+            df = self._within.groups - self._within.coefficients_between
+            facts["Degrees of freedom between groups"] = round(df, 1)
         facts |= {"Log-likelihood": self.loglik, "AIC": self.aic}
         others = self.dispersions().set_axis(list(self._other_parameters))
         notes = (*self.notes, *map(notices.FitWarning, others.attrs.get("notes", [])))
@@ -377,16 +374,14 @@ class HierarchicalFit(Fit):
     @property
     def _variation(self) -> tuple[str, bytes]:
         group = np.arange(len(self.problem.index)) if self._sample.group is None else self._sample.group
-        return self.estimation.likelihood.parameter, np.append(
-            pd.factorize(group)[0], self.n_groups
-        ).tobytes()
+        partition = np.append(pd.factorize(group)[0], self.n_groups)
+        return self.estimation.likelihood.parameter, partition.tobytes()
 
     @cached_property
     def _groups(self) -> Mixing:
         sample, spread = self.estimation.likelihood.sample, float(np.exp(self.estimation.others[0]))
-        return mixing_of(self.mixing, self.family)(
-            sample, self.problem.model.X, self.solution.eta, spread, self.dispersion
-        )
+        kind = mixing_of(self.mixing, self.family)
+        return kind(sample, self.problem.model.X, self.solution.eta, spread, self.dispersion)
 
     @cached_property
     def _parameters(self) -> dict[str, Parameter]:
@@ -416,10 +411,17 @@ class HierarchicalFit(Fit):
         """A step from a plain model has a boundary-corrected p-value."""
         fall = 2 * (large.loglik - small.loglik)
         fall = fall if df and fall > np.dot(ROUNDING, [1, abs(large.loglik)]) else 0.0
-        if large._n_spreads > small._n_spreads or not isinstance(large, HierarchicalFit):
-            p = boundary_p_value(fall, df) if large._n_spreads else p_value(fall, df)
-        else:
-            p = large._reference_against(small, df).p_value(fall, df)
+        reference = Reference()
+        if (
+            df
+            and isinstance(small, HierarchicalFit)
+            and isinstance(large, HierarchicalFit)
+            and large._few_groups
+        ):
+            # The added terms rest on the groups as far as they add to the coefficients between groups.
+            added = large._within.coefficients_between - small._within.coefficients_between
+            reference = large._within.reference(np.clip(added / df, 0, 1), wald=False)
+        p = boundary_p_value(fall, df) if large._n_spreads > small._n_spreads else reference.p_value(fall, df)
         described = {"df_residual": shown.df_residual, "loglik": shown.loglik, "aic": shown.aic}
         return {"deviance": fall} | described | {"p_value": float(p)}
 
@@ -434,7 +436,7 @@ class HierarchicalFit(Fit):
 
     @cached_property
     def _within(self) -> WithinGroups:
-        return WithinGroups(self._groups, self.estimation.finite[2])
+        return WithinGroups(self._groups)
 
     @cached_property
     def _test_within(self) -> PearsonTest | None:
@@ -445,25 +447,16 @@ class HierarchicalFit(Fit):
 
     @cached_property
     def _few_groups(self) -> bool:
-        def adequate(groups: float, coefficients: float) -> bool:
-            reference = Reference(groups - coefficients, groups, wald=True)
-            return bool(reference.p_value(self.critical_value() ** 2, 1) <= 1 - ADEQUATE)
-
-        if self.plug_in or (not self.solution.on_boundary and adequate(self.n_groups, len(self._names))):
-            return False
-        return not adequate(self._within.groups, self._within.coefficients_between)
+        possibly = self.solution.on_boundary or are_few(self.n_groups, len(self._names))
+        return (
+            possibly and not self.plug_in and are_few(self._within.groups, self._within.coefficients_between)
+        )
 
     def _reference(self, rows: Matrix, wald: bool = True) -> Reference:
         if not self._few_groups:
             return Reference()
-        return self._within.reference(self._within.share_between(rows), wald, unbiased=self.method != "ml")
-
-    def _reference_against(self, small: Fit, df: int) -> Reference:
-        """The terms that `small` lacks are between groups as far as they use up the coefficients that are."""
-        if not (self._few_groups and df and isinstance(small, HierarchicalFit)):
-            return Reference()
-        share = (self._within.coefficients_between - small._within.coefficients_between) / df
-        return self._within.reference(np.clip(share, 0, 1), wald=False)
+        share = self._within.share_between(rows @ self.solution.basis.to_beta)
+        return self._within.reference(share, wald, unbiased=self.method != "ml")
 
     # The rows.
 
@@ -483,93 +476,41 @@ class HierarchicalFit(Fit):
         return self._groups.mean(eta)
 
     def _law(self) -> Any:
-        precision = self._groups.sample.precision / self.dispersion
-        return self._divided(
-            self._groups.law_of_total(self._groups.new_groups(self.solution.eta), precision), precision
-        )
-
-    def _divided(self, total: Distribution, divisor: Array) -> Distribution:
-        return (MeanOfCounts if self.family.discrete else Divided)(total, divisor)
+        return self._groups.marginal_law()
 
     def _draw_means(self, rows: Indices, draws: int, rng: np.random.Generator) -> Array:
         group = np.arange(len(rows)) if self._sample.group is None else self._sample.group[rows]
         return self._groups.draw(self.solution.eta[rows], group, draws, rng)
 
-    @np.errstate(all="ignore")
     def _residuals(self, kind: str, rng: np.random.Generator) -> Array:
-        groups, sample, y = self._groups, self._groups.sample, self._groups.sample.model.y
-        if kind == "quantile":
-            uniform = 1 - rng.random(len(y))
-            return rounding.quantile_residuals(
-                self.family, self._law(), y, sample.precision, uniform, sample.censored
-            )
-        if kind == "deviance":
-            values = deviance_residuals(
-                y, groups.mean(groups.eta), groups.unit_deviances(groups.eta), np.ones(())
-            )
-        elif kind == "pearson":
-            mean, between, within = linearised.marginal_moments(groups)
-            values = pearson_residuals(y - mean, between + within)
-        else:
-            values = y - groups.moments(groups.eta)[0]
-        return np.where(sample.censored, np.nan, values)
+        return diagnostics.residuals(self._groups, kind, rng)
 
     @cached_property
     def _influence(self) -> Influence:
-        return linearised.influence(self._groups)
+        return diagnostics.influence(self._groups)
 
     # New rows.
 
-    def _groups_of(self, rows: NewRows) -> Indices:
-        """The number of each row's group, or -1 for a new one."""
-        if rows.table is None and self._sample.group is not None:
-            return self._sample.group
-        group = np.full(len(rows.eta), -1) if rows.table is None else self.problem.groups_at(rows.table)
-        message = "The covariates in <row> of the new data are not those of its group."
-        refuse(self._groups.unlike_group(rows.eta, group), rows.labels, message)
-        return group
+    def _predictions(self, rows: NewRows) -> GroupPredictions:
+        return GroupPredictions(self.problem, self._groups, rows)
 
     def _about_rows(self, rows: NewRows) -> dict[str, Any]:
-        return {} if self._sample.group is None else {"new_group": self._groups_of(rows) < 0}
-
-    def _with_finite_means(self, rows: NewRows, wanted: str) -> NewRows:
-        refuse(
-            ~np.isfinite(rows.eta),
-            rows.labels,
-            f"There is no {wanted} for <row>, whose mean has no finite estimate.",
-        )
-        return rows
+        return {} if self._sample.group is None else {"new_group": self._predictions(rows).targets.group < 0}
 
     @np.errstate(all="ignore")
     def _linked_mean(self, rows: NewRows) -> tuple[Array, Array]:
         centre, by_eta, by_spread = self._groups.linked_mean(rows.eta)
-        root = (rows.X @ self.solution.root).T * by_eta + np.nan_to_num(self.estimation.other_root[0])[
-            :, None
-        ] * by_spread
-        return centre, np.linalg.norm(root, axis=0)
+        eta_root, spread_root = rows.X @ self.solution.root, np.nan_to_num(self.estimation.other_root[0])
+        return centre, np.linalg.norm(eta_root.T * by_eta + spread_root[:, None] * by_spread, axis=0)
 
     def _confidence(self, rows: NewRows, level: float) -> Array:
-        values, targets = super()._confidence(rows, level), Targets(rows.eta, rows.X, self._groups_of(rows))
-        if (known := (targets.group >= 0) & np.isfinite(rows.eta)).any() and (
-            self._groups.spread or self._nodes
-        ):
-            values[known] = self._groups.credible(targets.where(known), level, self._nodes)[[0, 2, 3]].T
-        return values
+        values = super()._confidence(rows, level)
+        if self._sample.group is None:
+            return values
+        return self._predictions(rows).with_credible_intervals(values, level, self._nodes)
 
-    def _predictive(self, rows: NewRows) -> Distribution:
-        eta = self._with_finite_means(rows, "predictive distribution").eta
-        size, weights, _ = self.problem.scales_at(rows.table)
-        total = self._groups.law_of_total(
-            Targets(eta, rows.X, self._groups_of(rows)), weights / self.dispersion, self._nodes
-        )
-        return self._divided(total, weights / self.dispersion / size)
-
-    @np.errstate(over="ignore", invalid="ignore")
     def _prediction(self, rows: NewRows, level: float) -> Array:
-        """The mean of a new group is taken at the estimates, since over all of them it need not be finite."""
-        law, new = self._predictive(rows), self._groups_of(rows) < 0
-        mean = self._groups.moments(rows.eta)[0] * self.problem.scales_at(rows.table)[0]
-        return np.column_stack([mean if new.all() else np.where(new, mean, law.mean()), *law.interval(level)])
+        return self._predictions(rows).intervals(level, self._nodes)
 
     # Fitting again.
 

@@ -45,7 +45,7 @@ def _limits(fit: Estimates, eta: Array, se: Array, weights: Array, level: float)
     kept = mass > LIGHTEST
     shifts, dispersion = np.outer(np.sqrt(dispersion), z).ravel()[kept], np.repeat(dispersion, len(z))[kept]
     mu, mass = model.mean(eta + se * shifts[:, None]), mass[kept] / mass[kept].sum()
-    if model.means.lower == 0:
+    if model.mu_range.lower == 0:
         mu = np.clip(mu, *np.outer(MEAN_RANGE, centre))
     parts = family.distribution(mu, weights / dispersion[:, None])
     if not family.discrete:

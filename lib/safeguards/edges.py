@@ -15,7 +15,7 @@ from lib.safeguards.iteration import NEWTON_STEPS, last, minimise
 from lib.safeguards.rounding import deviance, row_terms
 from lib.safeguards.separation import NEGLIGIBLE, reachable
 from lib.safeguards.starts import first_guess
-from lib.theory.irls import RowTerms, irls, score_equations
+from lib.theory.irls import RowTerms, irls, sums_at
 from lib.theory.model import Model
 
 # As shares of the largest gap: one that suggests a maximum on the edge, and one that has nothing left to shrink by.
@@ -29,7 +29,7 @@ LIMIT_HEIGHTS = float(LIMIT_RATIO) ** -np.arange(1, 9)
 
 def open_edges(model: Model) -> list[tuple[float, Mask]]:
     """Each finite edge of eta, with the rows that can reach it without an infinite deviance."""
-    ends = zip(model.means, model.edges, strict=True)
+    ends = zip(model.mu_range, model.edges, strict=True)
     edges = [(edge, reachable(model, end)) for end, edge in ends if np.isfinite(edge)]
     return [(edge, rows) for edge, rows in edges if rows.any()]
 
@@ -74,21 +74,20 @@ def largest_within(model: Model, beta: Array, rows: Array, ceiling: float) -> Ar
     It minimises -2 x' b / height - 2 ln(ceiling - D) + barrier, for all rows at once and ever smaller heights.
     """
     model, inward = replace(model, X=dense(model.X)), first_guess(model) - beta
-    while (
-        deviance(model, beta + inward) > (ceiling + row_terms(model, model.predictor(beta))[0] @ model.w) / 2
-    ):
+    halfway = (ceiling + row_terms(model, model.predictor(beta))[0] @ model.w) / 2
+    while deviance(model, beta + inward) > halfway:
         inward = inward / 2
     start, per_row = beta + inward, replace(model, w=np.ones(len(model.w)))
 
     def equations(_: Model, points: Array, pull: Array) -> Quadratic:
-        D, score, information = score_equations(model, points, partial(row_terms, observed=True))
-        barrier, room = score_equations(per_row, points, _barrier), (ceiling - D)[:, None]
+        D, score, information = sums_at(model, points, partial(row_terms, observed=True))
+        barrier, room = sums_at(per_row, points, _barrier), (ceiling - D)[:, None]
         score = 2 * score / room
         return Quadratic(
             barrier.deviance - 2 * np.log(room[:, 0]) - 2 * (pull * (points - start)).sum(axis=1),
             barrier.score + score + pull,
             barrier.information + 2 * information / room[..., None] + score[:, None] * score[..., None],
-        ).where_valid()
+        ).infinite_unless()
 
     largest = []
     for some in blocks(len(rows), model.X.size, 2**16):

@@ -11,7 +11,7 @@ import numpy as np
 from lib.numerics.arrays import Array, blocks
 from lib.numerics.newton import Iterate, Quadratic
 from lib.safeguards.rounding import resolution, row_terms
-from lib.theory.irls import RowTerms, irls, reweight, score_equations
+from lib.theory.irls import RowTerms, irls, sums_at, unit_terms
 from lib.theory.model import Model
 
 # Scoring is safe far from the maximum, but near it only Newton's method doubles the digits under every link.
@@ -28,12 +28,12 @@ def last(iterates: Iterable[Iterate], steps: int) -> Iterate:
 
 def newton(model: Model, start: Array, terms: Terms = row_terms) -> Iterator[Iterate]:
     """IRLS with the observed information in place of the expected."""
-    return irls(model, start, resolution(model), equations_for(model, partial(terms, observed=True)))
+    return irls(model, start, resolution(model), sums_for(model, partial(terms, observed=True)))
 
 
 def iterates(model: Model, start: Array, terms: Terms = row_terms) -> Iterator[Iterate]:
     """Fisher scoring and then, if that is slow to converge, Newton's method."""
-    for count, iterate in enumerate(irls(model, start, resolution(model), equations_for(model, terms))):
+    for count, iterate in enumerate(irls(model, start, resolution(model), sums_for(model, terms))):
         if count == SCORING_STEPS and not iterate.converged.all():
             break
         yield iterate
@@ -45,15 +45,14 @@ def minimise(model: Model, start: Array, steps: int = NEWTON_STEPS, terms: Terms
     return last(iterates(model, start, terms), SCORING_STEPS + steps)
 
 
-def equations_for(model: Model, terms: Terms = reweight) -> Callable[[Model, Array], Quadratic]:
-    """`score_equations` with these terms, arranged to be quick for this model."""
+def sums_for(model: Model, terms: Terms = unit_terms) -> Callable[[Model, Array], Quadratic]:
+    """`sums_at` with these terms, arranged to be quick for this model."""
     large = isinstance(model.X, np.ndarray) and len(model.w) > BLOCK_ROWS
     if not large and model.y.ndim == 1:
-        return partial(score_equations, reweight=terms)
+        return partial(sums_at, terms=terms)
     parts = [model.rows(rows) for rows in blocks(len(model.w), cells=BLOCK_ROWS)] if large else [model]
     each = [
-        _for_stack(part, terms) if model.y.ndim > 1 else partial(score_equations, part, reweight=terms)
-        for part in parts
+        _for_stack(part, terms) if model.y.ndim > 1 else partial(sums_at, part, terms=terms) for part in parts
     ]
     return lambda _, beta: reduce(Quadratic.plus, (equations(beta) for equations in each))
 
@@ -65,10 +64,10 @@ def _for_stack(model: Model, terms: Terms) -> Callable[[Array], Quadratic]:
     def equations(points: Array) -> Quadratic:
         nonlocal known
         if known is None or (moved := (points != known[0]).any(axis=1)).all():
-            local = score_equations(model, points, terms)
+            local = sums_at(model, points, terms)
         else:
             local = Quadratic(*map(np.copy, known[1]))
-            fresh = score_equations(replace(model, y=model.y[moved]), points[moved], terms)
+            fresh = sums_at(replace(model, y=model.y[moved]), points[moved], terms)
             for whole, part in zip(local, fresh, strict=True):
                 whole[moved] = part
         known = points, local

@@ -34,10 +34,9 @@ def profile_deviance(solution: Solution, x: Array) -> Rise:
 
     def rise(value: float) -> float:
         start = None if trace is None else (beta + trace * (value - x @ beta))[others]
+        held = replace(model, X=free, offset=model.offset + value * column)
         try:
-            lowest = solve_if_valid(
-                replace(model, X=free, offset=model.offset + value * column), start
-            ).deviance
+            lowest = solve_if_valid(held, start).deviance
         except ConvergenceError as error:
             if error.deviance is None:
                 raise
@@ -83,9 +82,8 @@ def interval_around(
 def profile_intervals(solution: Solution, rows: Array, critical: float) -> Array:
     """`profile_interval` for each row x of a generalized linear model. On a finite edge they are found together."""
     model, basis = solution.model, solution.basis
-    bounded = (
-        model.concave or model.family.discrete
-    )  # The deviance then rises without limit in every direction.
+    # In these cases the deviance rises without limit in every direction.
+    bounded = model.concave or model.family.discrete
     if solution.pinned is None or solution.separation or not (bounded and critical > 0):
         limits = [
             profile_interval(solution, x, lambda x: profile_deviance(solution, x), critical) for x in rows

@@ -11,7 +11,7 @@ from lib.numerics.distributions.counts import log_sum_onwards
 from lib.theory import residuals
 from lib.theory.families import Family
 from lib.theory.information import observed_terms
-from lib.theory.irls import RowTerms, reweight
+from lib.theory.irls import RowTerms, unit_terms
 from lib.theory.model import Model
 
 # A probability this close to 0 or 1 has lost six of its digits in 1 - mu, or soon will in V(mu).
@@ -38,8 +38,8 @@ def in_far_tail(model: Model, eta: Array) -> Mask:
 
 @np.errstate(all="ignore")
 def row_terms(model: Model, eta: Array, observed: bool = False) -> RowTerms:
-    """`reweight` or `observed_terms`, with the binomial's far tails taken from p = mu and q = 1 - mu as logarithms."""
-    d, score, W = (observed_terms if observed else reweight)(model, eta)
+    """`unit_terms` or `observed_terms`, with the binomial's far tails from ln p = ln mu and ln q = ln(1 - mu)."""
+    d, score, W = (observed_terms if observed else unit_terms)(model, eta)
     if (tail := in_far_tail(model, eta)).any() and model.link.logs:
         eta, y = eta[tail], np.broadcast_to(model.y, tail.shape)[tail]
         log_p, log_q, log_slope = model.link.logs(eta)

@@ -53,7 +53,7 @@ def reachable(model: Model, end: float) -> Mask:
 def nearly_separated(model: Model, eta: Array, slack: Array | float) -> Array:
     """+1 or -1 in the rows whose deviance is within `slack` of its limit at an infinite eta, and 0 elsewhere."""
     sides, d = np.zeros(eta.shape), partial(model.family.unit_deviance, model.y)
-    for end, edge in zip(model.means, model.edges, strict=True):
+    for end, edge in zip(model.mu_range, model.edges, strict=True):
         if np.isfinite(end) and np.isinf(edge) and (rows := reachable(model, end)).any():
             negligible = slack + (NEGLIGIBLE * model.magnitude + 1e4 * resolution(model))[..., None]
             mu = model.link.mean(eta)

@@ -11,7 +11,7 @@ from lib.numerics.newton import Iterate, Quadratic
 from lib.safeguards import iteration
 from lib.safeguards.aliasing import Basis, find_basis
 from lib.safeguards.edges import face, follow_barrier, near_edge, open_edges
-from lib.safeguards.iteration import equations_for, last, minimise, newton
+from lib.safeguards.iteration import last, minimise, newton, sums_for
 from lib.safeguards.rounding import deviance, in_far_tail, resolution, row_terms, unit_deviances
 from lib.safeguards.separation import find_separation, nearly_separated
 from lib.safeguards.several_maxima import SAME_MAXIMUM, highest_maximum, start_count
@@ -36,7 +36,7 @@ def solve(model: Model, start: Array | None = None) -> Solution:
     basis = find_basis(model.X)
     reduced = model if basis.X is model.X else replace(model, X=basis.X)
     beta = starting_point(reduced) if start is None else basis.from_beta @ start
-    found = last(irls(reduced, beta, resolution(reduced), equations_for(reduced)), iteration.SCORING_STEPS)
+    found = last(irls(reduced, beta, resolution(reduced), sums_for(reduced)), iteration.SCORING_STEPS)
     eta = reduced.predictor(found.point)
     if model.concave and not (doubtful(reduced, found, eta) or in_far_tail(reduced, eta).any()):
         return _interior(model, basis, reduced, found, scored=True)
@@ -67,10 +67,10 @@ def last_step(model: Model, found: Iterate, scored: bool = False) -> tuple[Array
     if large and scored and np.abs(model.X @ step.T).max() < UNFELT_STEP:
         return found.point + step, found.local, is_maximum
     if not large and model.link is not model.family.canonical_link and step.shape[-1]:
-        observed = equations_for(model, partial(row_terms, observed=True))(model, found.point)
+        observed = sums_for(model, partial(row_terms, observed=True))(model, found.point)
         is_maximum = is_maximum & (matrices.principal_axes(observed.information)[0][..., 0] > -SINGULAR)
         step = matrices.solve(observed.information, observed.score)
-    local = equations_for(model, row_terms)(model, found.point + step)
+    local = sums_for(model, row_terms)(model, found.point + step)
     return found.point + step, local, is_maximum & np.isfinite(local.deviance)
 
 

@@ -44,7 +44,7 @@ def first_guess(model: Model) -> Array:
 
 def typical_mean(model: Model) -> Array:
     """The average response, moved inside the space of means by half an event if it is on an edge."""
-    lower, upper = model.means
+    lower, upper = model.mu_range
     average = (np.clip(model.y, lower, upper) @ model.w / model.w.sum())[..., None]
     fallback = min(lower + 0.5 / model.w.sum(), (lower + upper) / 2)
     return np.where(average <= lower, fallback, np.where(average >= upper, upper - fallback, average))
@@ -52,7 +52,7 @@ def typical_mean(model: Model) -> Array:
 
 def means_near_data(model: Model, centre: Array) -> Array:
     """y, moved towards the `centre` where it is on an edge: by half an event, if it is a count."""
-    mu, (lower, upper) = model.y, model.means
+    mu, (lower, upper) = model.y, model.mu_range
     most = 0.5 / model.w if model.family.discrete else np.inf
     if np.isfinite(lower):
         mu = np.maximum(mu, lower) + (mu <= lower) * np.minimum((centre - lower) / 2, most)
@@ -70,7 +70,7 @@ def _interior_point(model: Model, centre: Array) -> Array:
     """Coefficients that keep every eta as far inside its range as a linear program can."""
     from scipy.optimize import linprog
 
-    lower, upper = model.predictors
+    lower, upper = model.eta_range
     rows = np.unique(np.column_stack([dense(model.X), model.offset]), axis=0)
     X, offset = rows[:, :-1], rows[:, -1]
     sides = [(sign, edge) for sign, edge in ((-1, lower), (1, upper)) if np.isfinite(edge)]

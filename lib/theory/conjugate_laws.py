@@ -20,22 +20,25 @@ FEW_TRIALS = 100
 
 
 def law_of_mu(family: Family, m: Values, gamma: Values) -> Distribution:
-    def spread(gamma: Values) -> Distribution:
+    """The conjugate distribution, on the scale of the mean."""
+
+    def mixed(gamma: Values) -> Distribution:
         law = pair_of(family).law
         density = log_prior(family, m, gamma)
         parts = density, family.means, moments(family, m, gamma)[:2], _peak(family, m, gamma, 0.0)
         return NamedDensity(*parts, law(m, gamma)) if law else Density(*parts)
 
-    return _with_limit(gamma, PointMass(m + 0 * gamma), spread)
+    return _or_at_gamma_zero(gamma, PointMass(m + 0 * gamma), mixed)
 
 
-def law_of_mean(family: Family, m: Values, gamma: Values, precision: Values) -> Distribution:
+def marginal_law(family: Family, m: Values, gamma: Values, precision: Values) -> Distribution:
+    """The distribution of a group's mean Y, with mu integrated out."""
     m, gamma, precision = np.broadcast_arrays(m, gamma, precision)
     unmixed = family.distribution(m, precision)
     if family.discrete:
         return MeanOfCounts(MixedCounts(family, m, gamma, unmixed.divisor), unmixed.divisor)
 
-    def spread(gamma: Values) -> Distribution:
+    def mixed(gamma: Values) -> Distribution:
         law = pair_of(family).marginal
         mean, between, within = moments(family, m, gamma)
         density = partial(log_marginal, family, precision=precision, m=m, gamma=gamma)
@@ -47,19 +50,22 @@ def law_of_mean(family: Family, m: Values, gamma: Values, precision: Values) -> 
         )
         return NamedDensity(*parts, law(m, gamma, precision)) if law else Density(*parts)
 
-    return _with_limit(gamma, unmixed, spread)
+    return _or_at_gamma_zero(gamma, unmixed, mixed)
 
 
-def _with_limit(gamma: Values, limit: Any, spread: Callable[[Values], Distribution]) -> Any:
+def _or_at_gamma_zero(gamma: Values, limit: Any, mixed: Callable[[Values], Distribution]) -> Any:
+    """The `mixed` law where gamma is positive, and its `limit` where gamma is 0."""
     if np.all(gamma > 0):
-        return spread(gamma)
-    return Either(gamma == 0, limit, spread(np.where(gamma > 0, gamma, 1.0))) if np.any(gamma) else limit
+        return mixed(gamma)
+    return Either(gamma == 0, limit, mixed(np.where(gamma > 0, gamma, 1.0))) if np.any(gamma) else limit
 
 
-def _peak(family: Family, m: Values, gamma: Values, noise: Values) -> tuple[Values, Values]:
-    """Roughly where the bulk lies. As the spread grows it leaves m, whose size is then due to the long tail."""
-    bulk, mode = pair_of(family).bulk, m / (1 + gamma)
-    return bulk(m, gamma, noise) if bulk else (mode, np.sqrt(family.unit_variance(mode) * (gamma + noise)))
+def _peak(family: Family, m: Values, gamma: Values, one_over_lambda: Values) -> tuple[Values, Values]:
+    """A rough centre and width, for quadrature. As gamma grows the peak leaves m, which the long tail holds up."""
+    if peak := pair_of(family).peak:
+        return peak(m, gamma, one_over_lambda)
+    centre = m / (1 + gamma)
+    return centre, np.sqrt(family.unit_variance(centre) * (gamma + one_over_lambda))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,11 +1,12 @@
 """The seven conjugate pairs of chapter 14: what each family adds to the common formulas.
 
-The normalising constant C overflows for small gamma, so a pair gives only its `remainder`, the part that Laplace's
-approximation misses:
+The normalising constant C overflows for small gamma, so a pair gives only its `remainder`: what ln C has beyond
+its value for a normal density with the same peak (Laplace's approximation).
 
     ln C = {theta(m) m - kappa(theta(m))} / gamma + ln(2 pi gamma / V(m)) / 2 + remainder(m, gamma).
 
-Each gamma function in C leaves one error of Stirling's formula there, and all of them vanish as gamma -> 0.
+Each gamma function in C leaves one `stirling_error` there: ln x! less Stirling's (x + 1/2) ln x - x + ln(2 pi) / 2.
+They all vanish as gamma -> 0.
 """
 
 from collections.abc import Callable, Mapping
@@ -31,8 +32,8 @@ class Pair:
 
     `v2` is the coefficient in V(mu) = v0 + v1 mu + v2 mu^2, and infinite if V grows faster. `mean` is E[mu].
     `shapes` are the textbook parameters, and `from_shapes` leads from two of them back to m and gamma.
-    `law` and `marginal` are the distributions of mu and of a group mean, where SciPy has them; otherwise `bulk` says
-    roughly where their peak is and how wide. `count_tails` is P[Z <= z] and P[Z > z] for a group's count.
+    `law` and `marginal` are the distributions of mu and of a group mean, where SciPy has them; otherwise `peak` may
+    say roughly where they are highest and how wide. `count_tails` is P[Z <= z] and P[Z > z] for a group's count.
     """
 
     name: str
@@ -43,11 +44,12 @@ class Pair:
     from_shapes: Mapping[tuple[str, str], TwoValues] = field(default_factory=dict)
     law: Callable[..., Any] | None = None
     marginal: Callable[..., Any] | None = None
-    bulk: TwoValues | None = None
+    peak: TwoValues | None = None
     count_tails: TwoValues | None = None
 
 
 def _with_finite_mean(numerator: Values, tail: Values, name: str, size: float = 1.0) -> tuple[Values, Values]:
+    """m and gamma of a law whose upper `tail` falls as a power."""
     if np.any(tail <= 1):
         raise ValueError(f"{name} must be above 1, or else mu has no finite mean m.")
     return size * numerator / (tail - 1), size / (tail - 1)
@@ -58,10 +60,14 @@ def _negative_binomial_tails(m: Values, gamma: Values, exposure: Values, z: Valu
     return beta_cdf(m / gamma, z + 1, -logit), beta_cdf(z + 1, m / gamma, logit)
 
 
-def _beyond_normal(m: Values, gamma: Values) -> tuple[Values, Values]:
-    """The inverse Gaussian's C is proportional to Phi(a) + phi(a) / a, where a^2 = 1 / (m gamma)."""
-    a = 1 / np.sqrt(m * gamma)
-    return ndtr(a), np.exp(-(a**2) / 2) / np.sqrt(2 * np.pi) / a
+def _normal_part(m: Values, gamma: Values) -> Values:
+    """The inverse Gaussian's C is proportional to Phi(a) + phi(a) / a, with a^2 = 1 / (m gamma). This is Phi(a)."""
+    return ndtr(1 / np.sqrt(m * gamma))
+
+
+def _boundary_part(m: Values, gamma: Values) -> Values:
+    """phi(a) / a."""
+    return np.exp(-1 / (2 * m * gamma)) * np.sqrt(m * gamma / (2 * np.pi))
 
 
 def _beta_prime(size: float) -> Pair:
@@ -127,12 +133,12 @@ PAIRS = {
     # The density of theta does not vanish at 0, so E[mu] < m, and that of mu falls only as mu^-3.
     families.inverse_gaussian: Pair(
         "reciprocal of a size-biased normal",
-        remainder=lambda m, gamma: np.log(np.add(*_beyond_normal(m, gamma))),
+        remainder=lambda m, gamma: np.log(_normal_part(m, gamma) + _boundary_part(m, gamma)),
         v2=np.inf,
-        mean=lambda m, gamma: m / (1 + np.divide(*_beyond_normal(m, gamma)[::-1])),
-        bulk=lambda m, gamma, noise: (
-            m / (1 + m * noise + np.sqrt(m * gamma)),
-            2 * np.sqrt((gamma + noise) * (m / (1 + m * (gamma + noise))) ** 3),
+        mean=lambda m, gamma: m / (1 + _boundary_part(m, gamma) / _normal_part(m, gamma)),
+        peak=lambda m, gamma, one_over_lambda: (
+            m / (1 + m * one_over_lambda + np.sqrt(m * gamma)),
+            2 * np.sqrt((gamma + one_over_lambda) * (m / (1 + m * (gamma + one_over_lambda))) ** 3),
         ),
     ),
     families.hyperbolic_secant: Pair(

@@ -23,12 +23,12 @@ from lib.numerics.special import (
     stirling_error,
 )
 from lib.theory import links
+from lib.theory.formulas import Formulas, look_up
 from lib.theory.links import Link
-from lib.theory.row import Row, look_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Family(Row):
+class Family(Formulas):
     """One row of the table of families. Y is a mean, with E[Y] = mu and V[Y] = V(mu) / precision.
 
     `cumulant` is kappa(theta), `mean` is tau = kappa', `canonical` its inverse, `unit_variance` is V(mu) and

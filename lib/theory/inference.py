@@ -12,8 +12,11 @@ from lib.numerics.extremes import range_in_ball
 
 # A step, in standard errors, over which a smooth function is a polynomial of degree four to within rounding.
 DIFFERENCE_STEP = 1e-3
-# A profile whose root changes by less than this share as the distance doubles has levelled off.
-LEVEL = 1e-6
+# A profile whose square root changes by less than this share as the distance doubles has levelled off. That is
+# judged between these numbers of doublings.
+FLAT, FEWEST_DOUBLINGS, MOST_DOUBLINGS = 1e-6, 4, 60
+# The search sees no rise beyond this many times the critical value, so that an infinite one does no harm.
+HIGHEST = 100
 # A limit is found to this share of the interval's width.
 LIMIT_ACCURACY = 1e-10
 
@@ -60,14 +63,16 @@ def boundary_p_value(statistic: float, df: int) -> float:
 
 
 def propagated_slopes(function: Callable[[Array], float], beta: Array, root: Array) -> Array:
-    """f'(beta)' S, where S S' is the covariance of beta. Its length is the standard error of f(beta)."""
+    """f'(beta)' S, where S S' is the covariance of beta. Its length is the standard error of f(beta).
+
+    S is the `root`. Each slope is the five-point difference {8 change(h) - change(2h)} / 12h.
+    """
 
     def change(h: Array) -> float:
         return function(beta + h) - function(beta - h)
 
-    return np.array([8 * change(h) - change(2 * h) for h in DIFFERENCE_STEP * root.T]) / (
-        12 * DIFFERENCE_STEP
-    )
+    changes = [8 * change(h) - change(2 * h) for h in DIFFERENCE_STEP * root.T]
+    return np.array(changes) / (12 * DIFFERENCE_STEP)
 
 
 def wald_range(
@@ -92,18 +97,17 @@ def profile_limit(
     known = {inside: -critical}
 
     def gap(value: float) -> float:
-        """The root of the rise is nearly linear, so the search takes few steps. It is capped to stay finite."""
+        """The square root of the rise is nearly linear, so the search takes few steps."""
         if value not in known:
-            known[value] = float(np.sqrt(np.clip(rise(value), 0, (100 * critical) ** 2))) - critical
+            known[value] = float(np.sqrt(np.clip(rise(value), 0, (HIGHEST * critical) ** 2))) - critical
         return known[value]
 
-    for doublings in range(60):
+    for doublings in range(MOST_DOUBLINGS):
         outside = bound if bound is not None and (inside + step - bound) * step > 0 else inside + step
         if gap(outside) >= 0:
-            return float(brentq(gap, inside, outside, xtol=LIMIT_ACCURACY * abs(step), rtol=1e-15))
-        if outside == bound or (
-            doublings > 3 and abs(gap(outside) - gap(inside)) < LEVEL * abs(gap(outside))
-        ):
+            return float(brentq(gap, inside, outside, xtol=LIMIT_ACCURACY * abs(step)))
+        flat = abs(gap(outside) - gap(inside)) < FLAT * abs(gap(outside))
+        if outside == bound or (flat and doublings >= FEWEST_DOUBLINGS):
             break
         inside, step = outside, 2 * step
     return float(np.copysign(np.inf, step)) if bound is None else bound

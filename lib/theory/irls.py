@@ -1,6 +1,10 @@
 """Iteratively reweighted least squares, from chapter 7.
 
-A link's `slope` is d mu / d eta = 1 / g'(mu). `model.gram(W)` is X' W X, and `solve(A, b)` is A^-1 b.
+    link.predictor(mu)  g(mu)                            model.predictor(beta)  offset + X beta
+    link.mean(eta)      g^-1(eta)                        model.gram(W)          X' W X
+    link.slope(eta)     d mu / d eta = 1 / g'(mu)        v @ model.X            X' v
+
+Several responses can be fitted at once, each with its own beta. That is all that `.any()` and `[..., None]` are for.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,10 +14,9 @@ import numpy as np
 
 from lib.numerics.arrays import TINY, Array
 from lib.numerics.matrices import solve
-from lib.numerics.newton import Iterate, Quadratic, halved_until_lower, judged
+from lib.numerics.newton import Iterate, Quadratic, check_convergence, halved
 from lib.theory.model import Model
 
-# For each row at weight w = 1: the unit deviance, the derivative of the log-likelihood in eta, and W.
 RowTerms = tuple[Array, Array, Array]
 
 
@@ -23,46 +26,62 @@ def first_step(model: Model, mu: Array) -> Array:
     slope = model.link.slope(eta)
     u = eta + (model.y - mu) / slope
     W = model.w * slope**2 / model.family.unit_variance(mu)
-    return solve(model.gram(W), (W * (u - model.offset)) @ model.X)
+    return solve(model.gram(W), (W * (u - model.offset)) @ model.X)  # (X' W X)^-1 X' W (u - offset)
 
 
-def reweight(model: Model, eta: Array) -> RowTerms:
-    """d(y; mu), (y - mu) / {g'(mu) V(mu)} and 1 / {g'(mu)^2 V(mu)}."""
+def unit_terms(model: Model, eta: Array) -> RowTerms:
+    """What each row would have at weight w = 1.
+
+    That is its deviance d(y; mu), its score (y - mu) / {g'(mu) V(mu)} and its working weight 1 / {g'(mu)^2 V(mu)}.
+    """
     family, link, y = model.family, model.link, model.y
     mu = link.mean(eta)
     d, V = family.unit_deviance(y, mu), family.unit_variance(mu)
-    if link is family.canonical_link:  # g'(mu) = 1 / V(mu)
+    if link is family.canonical_link:  # Then g'(mu) = 1 / V(mu).
         return d, y - mu, V
     slope = link.slope(eta)
-    factor = slope / np.maximum(V, TINY)  # V can round to 0
-    return d, (y - mu) * factor, slope * factor
+    slope_over_V = slope / np.maximum(V, TINY)  # V may have been rounded to 0.
+    return d, (y - mu) * slope_over_V, slope * slope_over_V
 
 
-def score_equations(model: Model, beta: Array, reweight: Callable[..., RowTerms] = reweight) -> Quadratic:
-    """The deviance D, the score l'(beta) and the information X' W X. Outside the model, D is infinite."""
+def sums_at(model: Model, beta: Array, terms: Callable[..., RowTerms] = unit_terms) -> Quadratic:
+    """The deviance D, the score l'(beta) and the information X' W X. If a mean is outside its range, D is infinite.
+
+    A hard fit passes other `terms`, such as more careful ones for probabilities that round to 1.
+    """
     eta = model.predictor(beta)
-    d, score, W = reweight(model, eta)
-    sums = Quadratic(d @ model.w, (model.w * score) @ model.X, model.gram(model.w * W))
-    return sums.where_valid(model.allows(eta))
+    d, unit_score, unit_W = terms(model, eta)
+    score, W = (model.w * unit_score) @ model.X, model.w * unit_W
+    return Quadratic(deviance=d @ model.w, score=score, information=model.gram(W)).infinite_unless(
+        model.allows(eta)
+    )
 
 
 def irls(
-    model: Model,
-    beta: Array,
-    resolution: Array | float,
-    equations: Callable[..., Quadratic] = score_equations,
+    model: Model, beta: Array, tolerance: Array | float, sums: Callable[..., Quadratic] = sums_at
 ) -> Iterator[Iterate]:
-    """Each guess in turn, beta + (X' W X)^-1 l'(beta), until the deviance has stopped falling.
+    """Each guess in turn. The regression of `first_step` is repeated as Fisher scoring, beta + (X' W X)^-1 l'(beta).
 
-    This is the regression of `first_step` again and again, written as Fisher scoring. `resolution` is a deviance
-    too small to matter. An iterate's `point` is its beta.
+    `tolerance` is a deviance too small to matter. A large fit passes `sums` that take its rows in blocks.
     """
-    at = partial(equations, model)
-    here, halvings, iterate = at(beta), 0, None
+    current, halvings, iterate = sums(model, beta), 0, None
     while True:
-        step = solve(here.information, here.score)
-        iterate = judged(beta, here, step, halvings, iterate, resolution)
+        step = solve(current.information, current.score)
+        # The step should lower D by about step' l'(beta). The guess has converged when that is negligible.
+        iterate = check_convergence(beta, current, step, tolerance, halvings, previous=iterate)
         yield iterate
         if not iterate.moving.any():
             return
-        beta, here, halvings = halved_until_lower(at, iterate, resolution)
+        beta, current, halvings = step_with_halving(partial(sums, model), iterate)
+
+
+def step_with_halving(sums: Callable[[Array], Quadratic], start: Iterate) -> tuple[Array, Quadratic, int]:
+    """beta + step, with the step halved until the deviance falls. Gives the new beta, its sums and the halvings."""
+    length, halvings = np.where(start.moving, 1.0, 0.0), 0
+    while True:
+        beta = start.point + length[..., None] * start.step
+        trial = sums(beta)
+        too_long = start.is_better_than(trial, length)
+        if not too_long.any():
+            return beta, trial, halvings
+        length, halvings = np.where(too_long, halved(length), length), halvings + 1

@@ -9,13 +9,14 @@ from lib.numerics.arrays import Array, Function
 from lib.numerics.differences import derivative
 from lib.numerics.interval import POSITIVE, REAL, UNIT, Interval
 from lib.numerics.special import LOG_2PI
-from lib.theory.row import Row, look_up
+from lib.theory.formulas import Formulas, look_up
 
-LARGEST_EXPONENT = 700  # exp overflows soon after.
+# Soon above the first, exp overflows. Below the second, exp is lost in rounding beside 1.
+LARGEST_EXPONENT, NEGLIGIBLE_EXPONENT = 700, -40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Link(Row):
+class Link(Formulas):
     """A link: `predictor` is eta = g(mu) on `means`, `mean` its inverse and `slope` d mu / d eta.
 
     The slope is 1 / g'(mu). Two optional functions of eta add accuracy: `bend` is d ln(slope) / d eta, and `logs`
@@ -55,7 +56,9 @@ def _logit_logs(eta: Array) -> Array:
 
 def _cloglog_logs(eta: Array) -> Array:
     hazard = np.exp(np.minimum(eta, LARGEST_EXPONENT))
-    return np.array([np.where(eta < -40, eta, np.log(-np.expm1(-hazard))), -hazard, eta - hazard])
+    return np.array(
+        [np.where(eta < NEGLIGIBLE_EXPONENT, eta, np.log(-np.expm1(-hazard))), -hazard, eta - hazard]
+    )
 
 
 def _cauchy_cdf(eta: Array) -> Array:

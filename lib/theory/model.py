@@ -36,29 +36,29 @@ class Model:
         return gram_of(self.X)
 
     @cached_property
-    def means(self) -> Interval:
+    def mu_range(self) -> Interval:
         """The values of mu that both the family and the link allow."""
         return self.family.means.intersect(self.link.means)
 
     @cached_property
     @np.errstate(divide="ignore")
     def edges(self) -> Array:
-        """eta at the lower and at the upper end of `means`."""
-        return self.link.predictor(self.means)
+        """eta at the lower and at the upper end of `mu_range`."""
+        return self.link.predictor(self.mu_range)
 
     @cached_property
-    def predictors(self) -> Interval:
+    def eta_range(self) -> Interval:
         """The values of eta that give such a mu."""
         return Interval(*sorted(self.edges.tolist()))
 
     def allows(self, eta: Array) -> Mask | bool:
         """Whether every row's eta gives a valid mean."""
-        return self.predictors == REAL or np.asarray(self.predictors.contains(eta).all(-1))
+        return self.eta_range == REAL or np.asarray(self.eta_range.contains(eta).all(-1))
 
     @np.errstate(all="ignore")
     def mean(self, eta: Array) -> Array:
-        """mu = g^-1(eta), or the nearest end of `means` if eta is beyond its range."""
-        return self.link.mean(np.clip(eta, *self.predictors))
+        """mu = g^-1(eta), or the nearest end of `mu_range` if eta is beyond its range."""
+        return self.link.mean(np.clip(eta, *self.eta_range))
 
     @property
     def linear(self) -> bool:
@@ -72,7 +72,7 @@ class Model:
 
     @cached_property
     def magnitude(self) -> Array:
-        """The size of the responses in units of deviance, sum w y^2 / V(y) for a typical y."""
+        """The size of the responses in units of deviance, sum w y^2 / V(y) for a typical y away from the top."""
         square = self.y**2 @ self.w / self.w.sum()
         typical = np.minimum(np.sqrt(np.where(square > 0, square, 1.0)), self.family.means.upper / 2)
         return np.asarray(self.w.sum() * typical**2 / self.family.unit_variance(typical))

@@ -12,6 +12,8 @@ def moment_estimates(
 ) -> tuple[float, float, float, float]:
     """m, gamma, sigma^2 and the standard error of m, from the groups' means y and total weights w.
 
+    `copies` says how many groups each of them stands for, and `variance` below is V[mu].
+
     The mean square `within` groups estimates sigma^2 E[V(mu)], if the `dispersion` is not known. That between
     groups has the expectation sigma^2 E[V(mu)] + w0 V[mu], where w0 = (sum w - sum w^2 / sum w) / (groups - 1),
     and E[V(mu)] = V(m) + v2 V[mu].

@@ -8,14 +8,14 @@ from scipy.special import ndtri
 from lib.numerics.arrays import Array, Mask, Matrix, blocks
 
 # A leverage this close to 1 is 1: the row is fitted exactly, whatever its response.
-ROUNDING = 1e-10
+EXACT_FIT = 1e-10
 
 
 class Influence(NamedTuple):
-    """`absorbed` is the share of a row's variance that the fit takes from its residual: h, if rows are independent."""
+    """Each row's h, the share of its variance that its residual lacks (h, for independent rows), and Cook's D."""
 
     leverage: Array
-    absorbed: Array
+    variance_lost: Array
     cooks_distance: Array
 
 
@@ -26,7 +26,7 @@ def deviance_residuals(y: Array, mu: Array, d: Array, w: Array) -> Array:
 
 @np.errstate(all="ignore")
 def pearson_residuals(difference: Array, variance: Array) -> Array:
-    """(y - mu) / sqrt(V), and its limit 0 where both vanish."""
+    """(y - mu) over the square root of its `variance`, and the limit 0 where both vanish."""
     residuals = difference / np.sqrt(variance)
     return np.where(np.isnan(residuals), 0.0, residuals)
 
@@ -45,7 +45,7 @@ def quantile_residuals(law: Any, y: Array, jump: Array, uniform: Array, censored
 def leverage(X: Matrix, W: Array, root: Array) -> Array:
     """The diagonal of the hat matrix, h = W x' (X' W X)^-1 x, where `root` @ `root`.T is (X' W X)^-1."""
     h = W * np.concatenate([np.square(X[rows] @ root).sum(axis=1) for rows in blocks(*X.shape)])
-    return np.where(h > 1 - ROUNDING, 1.0, h)
+    return np.where(h > 1 - EXACT_FIT, 1.0, h)
 
 
 def standardized(residuals: Array, h: Array) -> Array:

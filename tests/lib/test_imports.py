@@ -78,9 +78,7 @@ def functions_run(call):
 def test_the_mice_are_fitted_by_the_books_irls_alone():
     mice = lib.load("mice")
     seen = functions_run(lambda: lib.glm("dead ~ dose", mice, "binomial", trials="fetuses"))
-    assert {
-        ("lib.theory.irls", name) for name in ("first_step", "reweight", "score_equations", "irls")
-    } <= seen
+    assert {("lib.theory.irls", name) for name in ("first_step", "unit_terms", "sums_at", "irls")} <= seen
     assert not {name for _, name in seen} & {"_investigated", "find_separation", "follow_barrier", "newton"}
 
 

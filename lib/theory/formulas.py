@@ -1,4 +1,4 @@
-"""What families and links have in common: each is a named row of formulas."""
+"""What families and links have in common: each is a set of formulas with a name."""
 
 import pickle
 import sys
@@ -12,11 +12,11 @@ from lib.numerics.arrays import Function
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Row:
+class Formulas:
     """Its formulas accept numbers, lists and columns alike."""
 
     name: str
-    # A call that gives this very row again.
+    # A call that gives this very object again.
     recipe: tuple[Any, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -28,7 +28,7 @@ class Row:
         return f"{type(self).__name__}({self.name!r})"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """Formulas written as lambdas are beyond `pickle`, so a row goes by its name, its recipe or its code."""
+        """Formulas written as lambdas are beyond `pickle`, so they go by their name, their recipe or their code."""
         if getattr(sys.modules[type(self).__module__], self.name, None) is self:
             return self.name
         import cloudpickle
@@ -37,7 +37,7 @@ class Row:
         return self.recipe or (_restored, (type(self), cloudpickle.dumps(entries)))
 
 
-def _restored(kind: type[Row], entries: bytes) -> Row:
+def _restored(kind: type[Formulas], entries: bytes) -> Formulas:
     return kind(**pickle.loads(entries))
 
 

@@ -1,4 +1,4 @@
-"""A hierarchical model as a linear one near its estimates, for residuals and influence.
+"""Residuals and influence in a hierarchical model, with each row held against its marginal distribution.
 
 The rows have the covariance V = diag(noise) + s s' within a group, where s is the standard deviation of mu.
 """
@@ -9,11 +9,28 @@ from lib.hierarchy.mixing import Mixing
 from lib.numerics.arrays import Array, dense
 from lib.numerics.matrices import inverse_root
 from lib.safeguards.aliasing import find_basis
-from lib.theory.residuals import Influence, cooks_distance, leverage
+from lib.safeguards.rounding import quantile_residuals
+from lib.theory.residuals import Influence, cooks_distance, deviance_residuals, leverage, pearson_residuals
 
 
 @np.errstate(all="ignore")
-def marginal_moments(mixing: Mixing) -> tuple[Array, Array, Array]:
+def residuals(mixing: Mixing, kind: str, rng: np.random.Generator) -> Array:
+    sample, y, eta = mixing.sample, mixing.sample.model.y, mixing.eta
+    if kind == "quantile":
+        law, uniform = mixing.marginal_law(), 1 - rng.random(len(y))
+        return quantile_residuals(mixing.family, law, y, sample.precision, uniform, sample.censored)
+    if kind == "deviance":
+        values = deviance_residuals(y, mixing.mean(eta), mixing.unit_deviances(eta), np.ones(()))
+    elif kind == "pearson":
+        mean, between, within = _marginal_moments(mixing)
+        values = pearson_residuals(y - mean, between + within)
+    else:
+        values = y - mixing.moments(eta)[0]
+    return np.where(sample.censored, np.nan, values)
+
+
+@np.errstate(all="ignore")
+def _marginal_moments(mixing: Mixing) -> tuple[Array, Array, Array]:
     """The mean of each row's Y, and its variances between and within groups."""
     mean, between, within = mixing.moments(mixing.eta)
     if np.isinf(between).any():
@@ -32,7 +49,7 @@ def influence(mixing: Mixing) -> Influence:
     V^-1 (y - mean), both over sqrt(V^-1_ii).
     """
     sample, finite = mixing.sample, np.isfinite(mixing.eta)
-    (mean, between, noise), (linked, by_eta, _) = marginal_moments(mixing), mixing.linked_mean(mixing.eta)
+    (mean, between, noise), (linked, by_eta, _) = _marginal_moments(mixing), mixing.linked_mean(mixing.eta)
     s, weight = np.where(finite, np.sqrt(between), 0.0), np.where(finite, 1 / noise, 0.0)
     shrinkage = 1 / (1 + sample.to_rows(sample.total(weight * s**2)))
 
