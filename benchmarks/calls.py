@@ -9,6 +9,7 @@ import tempfile
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,8 @@ def calls(rng: np.random.Generator, rows: int, folder: Path) -> dict[str, Callab
         "`simulate`, 10 draws": lambda: counts.simulate(10),
         "`envelope`, 39 draws": lambda: counts.envelope(draws=39),
         "`hierarchical`, a group in each row": lambda: lib.hierarchical("mixed ~ 1", data, "poisson"),
-        "`posteriors`": groups.posteriors,
+        "`posteriors`": lambda: replace(groups).posteriors(),
+        "`posteriors(plug_in=True)`": partial(groups.posteriors, plug_in=True),
         "`read_table`": lambda: lib.read_table(folder / "danish.csv"),
     } | {
         f"Predictive quantiles, {family}, for 1% as many levels": partial(quantiles, family, levels)
