@@ -1,9 +1,10 @@
-"""How often the 95% intervals of hierarchical fits hold the truth, in seeded simulations.
+"""How often the 95% intervals of hierarchical fits hold the truth, in seeded simulations. Each setting goes to stderr.
 
-python -m benchmarks.coverage [--scale 0.2] [--rows]
+python -m benchmarks.coverage [--scale 0.2]
 """
 
 import argparse
+import sys
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -28,7 +29,7 @@ FAMILIES = {
     "inverse_gaussian": (1.0, 10),
     "hyperbolic_secant": (0.5, 5),
 }
-SLOPE = 0.3
+MAIN, SLOPE = ("poisson", "binomial", "normal"), 0.3
 
 
 class Setting(NamedTuple):
@@ -42,10 +43,15 @@ class Setting(NamedTuple):
     mixing: str = "conjugate"
     censored: bool = False
 
+    @property
+    def is_main(self) -> bool:
+        """The other settings are slower, and get half as many data sets."""
+        return self.family in MAIN and self.mixing == "conjugate" and not self.censored
+
 
 def settings() -> Iterator[Setting]:
     both = (True, False)
-    for choices in product(["poisson", "binomial", "normal"], DATA_SETS, [0.2, 0.5, 0.9], both, both):
+    for choices in product(MAIN, DATA_SETS, [0.2, 0.5, 0.9], both, both):
         yield Setting(*choices)
     for groups in DATA_SETS:
         for family, credibility in product(["poisson", "binomial"], [0.2, 0.9]):
@@ -101,15 +107,16 @@ def trial(setting: Setting, rng: np.random.Generator) -> dict[str, float]:
         "profile": float(rise <= fit.critical_value(name=name) ** 2),
         "profile, plug-in": float(rise <= fit.critical_value() ** 2),
     }
-    if not setting.censored:
+    if not (setting.censored or setting.balanced) and (setting.covariate or not setting.is_main):
         found["prediction"] = holding(fit.predict(first, "prediction"), first["later"])
     return found
 
 
 def study(numbered: tuple[int, Setting], scale: float = 1.0) -> dict[str, Any]:
     (seed, setting), rng = numbered, np.random.default_rng(numbered[0])
+    count = round(scale * DATA_SETS[setting.groups] / (1 if setting.is_main else 2))
     with warnings.catch_warnings(action="ignore", category=lib.FitWarning):
-        trials = pd.DataFrame([trial(setting, rng) for _ in range(round(scale * DATA_SETS[setting.groups]))])
+        trials = pd.DataFrame([trial(setting, rng) for _ in range(count)])
     return (
         setting._asdict() | {"seed": seed, "refused": trials["group"].isna().mean()} | trials.mean().to_dict()
     )
@@ -118,14 +125,18 @@ def study(numbered: tuple[int, Setting], scale: float = 1.0) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of data sets")
-    parser.add_argument("--rows", action="store_true", help="print every setting")
     arguments = parser.parse_args()
+    rows = []
     with ProcessPoolExecutor() as pool:
-        results = pd.DataFrame(pool.map(partial(study, scale=arguments.scale), enumerate(settings())))
+        for row in pool.map(partial(study, scale=arguments.scale), enumerate(settings())):
+            print(
+                *(round(value, 3) if isinstance(value, float) else value for value in row.values()),
+                file=sys.stderr,
+            )
+            rows.append(row)
+    results = pd.DataFrame(rows)
     shares = results.columns[results.columns.get_loc("refused") :]
     results[shares] *= 100
-    if arguments.rows:
-        print(results.round(1).to_csv(index=False))
     for statistic in ("min", "mean", "max"):
         print(statistic, results.groupby("groups")[shares].agg(statistic).round(1).to_string(), sep="\n")
 

@@ -34,12 +34,12 @@ def rising_root(function: Function, start: Array, tolerance: float = 1e-8) -> Ar
     x, value, slope, reach = start, function(start), np.ones(start.shape), 2.0
     for _ in range(MOST_STEPS):
         low, high = np.where(value < 0, x, low), np.where(value > 0, x, high)
-        trial = x - np.clip(value / slope, -reach, reach)
         settled = ~(np.abs(value) > tolerance) | (high - low <= SPACING * np.abs(x)) | (np.abs(x) > NO_ROOT)
-        trial = np.where((low < trial) & (trial < high), trial, np.where(settled, x, (low + high) / 2))
         if settled.all():
             break
+        trial = x - np.clip(value / slope, -reach, reach)
+        trial = np.where(settled, x, np.where((low < trial) & (trial < high), trial, (low + high) / 2))
         new_value = function(trial)
         slope = np.where(trial != x, np.maximum((new_value - value) / (trial - x), SPACING), slope)
         x, value, reach = trial, new_value, 2 * reach
-    return trial
+    return x
