@@ -159,6 +159,16 @@ def test_many_groups_leave_little_to_allow_for(mixing):
         assert_allclose(*(fit.posteriors(plug_in=choice).iloc[:, :8] for choice in (False, True)), rtol=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_with_huge_samples_get_their_own_wald_intervals(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(20_000, 100_000, 25)
+    y = rng.binomial(n, special.expit(rng.normal(-1, 1, 25))) / n
+    table = lib.hierarchical("y ~ 1", {"y": y}, "binomial", weights=n, mixing="normal").posteriors()
+    scores = (table[["lower", "upper"]].to_numpy().T - y) / np.sqrt(y * (1 - y) / n)
+    assert_allclose(scores.T, np.tile([-1.96, 1.96], (25, 1)), atol=0.2)
+
+
 def test_a_level_of_zeros_is_judged_by_its_own_rows():
     data = {"z": [3, 9, 1, 14, 0], "g": list("aaaab")}
     with pytest.warns(lib.BoundaryWarning):

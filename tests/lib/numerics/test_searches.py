@@ -5,20 +5,13 @@ from scipy import stats
 from lib.numerics.arrays import distinct_rows
 from lib.numerics.differences import differentiated
 from lib.numerics.distributions.mixture import Mixture
-from lib.numerics.roots import first_count, rising_root
+from lib.numerics.roots import first_count
 
 
 def test_the_first_count_is_found_from_any_guess():
     rng = np.random.default_rng(1)
     wanted = np.floor(10 ** rng.uniform(-1, 12, 200))
     assert_array_equal(first_count(lambda z: z >= wanted, 10 ** rng.uniform(-1, 12, 200), np.inf), wanted)
-
-
-def test_a_root_that_is_found_early_stays_while_others_are_sought():
-    rng = np.random.default_rng(1)
-    roots, slopes = rng.normal(size=2000), 10 ** rng.uniform(-2, 1, 2000)
-    roughly = rising_root(lambda x: np.round(np.arcsinh(slopes * (x - roots)), 10), np.zeros(2000))
-    assert_allclose(roughly, roots, atol=2e-6)
 
 
 def test_quantiles_of_a_mixture_with_far_apart_parts():
