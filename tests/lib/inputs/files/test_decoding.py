@@ -1,11 +1,11 @@
 import random
-import re
 
 import pytest
 
 import lib
 
 WORDS = "køn år vægt højde døde måling Århus Køge Næstved Ærø Ødum område blå grøn mænd æg KØN VÆGT sø træ"
+SIGNS = "O’Neil O’NEIL men’s ‘a’ ’b’ “c” 18–24 Müller café m² °C € España Škoda died† Roundup® ¾"
 TEXT = "område;vægt;døde\r\nKøge;1,5;2\r\nÅrhus;2,5;4\r\nNæstved;3,5;7\r\n"
 
 
@@ -23,24 +23,21 @@ def test_excels_code_pages(file, encoding):
     assert lib.read_table(file(TEXT.encode(encoding)))["område"].tolist() == ["Køge", "Århus", "Næstved"]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "most_questions"), [("utf-8", 0), ("cp1252", 1), ("cp850", 20), ("mac-roman", 20)]
-)
-def test_a_short_file_is_read_rightly_or_the_error_shows_the_right_encoding(file, encoding, most_questions):
-    rng, questions = random.Random(1), 0
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp850", "mac-roman"])
+def test_two_danish_words_are_enough(read, encoding):
+    rng = random.Random(1)
     for _ in range(100):
-        words = rng.sample(WORDS.split(), rng.choice([1, 2, 3]))
-        path = file("".join(["g;y\n", *(f"{word};7\n" for word in words)]).encode(encoding))
-        try:
-            table = lib.read_table(path)
-        except ValueError as error:
-            questions += 1
-            table = lib.read_table(path, encoding=re.search(f"'([\\w-]+)' for '{words[0]}'", str(error))[1])
-        assert table["g"].tolist() == words
-    assert questions <= most_questions
+        words = rng.sample(WORDS.split(), 2)
+        assert read("g;y\n" + "".join(f"{word};7\n" for word in words), encoding)["g"].tolist() == words
 
 
-@pytest.mark.parametrize("label", ["O’Neil", "men’s", "‘a’", "18–24", "Müller", "café", "m²", "°C", "€"])
+@pytest.mark.parametrize("encoding", ["cp850", "mac-roman"])
+@pytest.mark.parametrize("label", ["Müller", "café", "20 °C", "Køge, µg/l"])
+def test_other_letters_from_ms_dos_and_macintosh(read, label, encoding):
+    assert read(f"group;count\n{label};2\nother;3\n", encoding)["group"][0] == label
+
+
+@pytest.mark.parametrize("label", [*SIGNS.split(), "dose (µg/l)", "A › B"])
 def test_windows_text_without_danish_letters(read, label):
     assert read(f"group,count\n{label},2\nother,3\n", "cp1252")["group"][0] == label
 
