@@ -37,7 +37,7 @@ def body_of(grid: Grid, header: int | None) -> Body:
         names[0] = names[0].removeprefix("# ").strip()
     cells = _columns(grid, lines, names, header)
     places = _places(grid, lines, names, cells, header)
-    printed = bool(grid.head) and grid.separator is None and not names[0]
+    printed = grid.aligned and not names[0]
     from_r = row_names or printed or grid.written(header).startswith('"' if grid.spaced else '""')
     return Body(
         {name: cells[place] for name, place in places.items()},
@@ -57,6 +57,11 @@ def _columns(grid: Grid, lines: list[int], names: list[str], header: int) -> lis
         for line, row in zip(lines, rows, strict=True):
             if any(row[width:]):
                 raise _unnamed(grid, line, filled(row)[-1], header)
+            if len(row) < least and grid.aligned:
+                raise ValueError(
+                    f"Line {line} of {grid.name} runs across the columns. Put its cells under their names, or "
+                    "remove it if it is a note."
+                )
             if len(row) < least:
                 raise ValueError(
                     f"Line {line} of {grid.name} has fewer cells than the header. Fill it in, with NA for a "

@@ -10,9 +10,10 @@ import pandas as pd
 from lib.inputs.files.grid import QUOTED_NA, Body, Stored, letters
 from lib.inputs.files.numbers import Figures, is_number
 
-NO_LABEL = {"", "NA", "<NA>", "N/A", "n/a", "NaN", "nan", "#N/A", "#I/T", ".", "..", "...", "…", ":"}
-# Among labels these may be sodium or a null model. Stata and SAS have .a to .z.
-_NO_NUMBER = {mark.lower() for mark in (*NO_LABEL, QUOTED_NA, "null", *(f".{c}" for c in ascii_lowercase))}
+_STOPS = {".", "..", "...", "…", ":"}
+NO_LABEL = {"", "NA", "<NA>", "N/A", "N/a", "n/a", "NaN", "nan", "NAN", "NULL", "#N/A", "#I/T", *_STOPS}
+# In other letter cases these may be labels, such as sodium or a null genotype. Stata and SAS have .a to .z.
+_NO_NUMBER = {mark.lower() for mark in (*NO_LABEL, QUOTED_NA, *(f".{c}" for c in ascii_lowercase))}
 # Excel, LibreOffice and Google Sheets in any language, and a column too narrow for its number.
 SPREADSHEET_ERROR = re.compile(r"#[A-ZÆØÅ_/0]+[!?]|(?:Err|Fejl): ?\d{3}|#{3,}|#GETTING_DATA")
 UNCALCULATED = "#UNCALCULATED!"
@@ -28,10 +29,17 @@ def typed_columns(body: Body, decimal: str | None, na: str | None, comma_separat
     numeric = {name: found for name, cells in body.columns.items() if (found := _figures(cells))}
     # The marks that some cell can only be read with.
     shown = {mark for _, figures in numeric.values() for mark in ".," if set(figures.misfits) - {mark}}
+    # A writer that marks missing numbers with na or null marks missing labels so too.
+    gaps = {
+        cell
+        for name, (rows, _) in numeric.items()
+        if len(rows) < len(body.lines)
+        for cell in set(body.columns[name]) & {"na", "null"}
+    }
     table: dict[str, Any] = {}
     for name, cells in body.columns.items():
         if name not in numeric:
-            table[name] = _labels(body, name, na)
+            table[name] = _labels(body, name, na, NO_LABEL | gaps)
             continue
         rows, figures = numeric[name]
         numbers = figures.read(_mark(body, name, figures, decimal, shown, comma_separated))
@@ -97,11 +105,9 @@ def _mark(
     )
 
 
-def _labels(body: Body, name: str, na: str | None) -> pd.Series:
+def _labels(body: Body, name: str, na: str | None, gaps: set[str]) -> pd.Series:
     cells = body.columns[name]
-    labels: dict[str, Any] = {
-        cell: np.nan if cell in NO_LABEL else str(cell) for cell in dict.fromkeys(cells)
-    }
+    labels: dict[str, Any] = {cell: np.nan if cell in gaps else str(cell) for cell in dict.fromkeys(cells)}
     _refuse_errors(body, name, [cell for cell in labels if cell not in NO_LABEL])
     if "NA" in labels and na is None and not body.quotes_labels:
         others = labels.keys() - NO_LABEL

@@ -20,13 +20,18 @@ class Grid:
 
     name: str
     rows: dict[int, Row]
-    separator: str | None = None  # none in a workbook, or where a cell is known by its place in the line
+    separator: str | None = None  # none in a workbook or in aligned columns
     head: list[str] = field(default_factory=list)
 
     @property
     def spaced(self) -> bool:
         """Whether blanks part the cells, so that no cell is empty and each word of a title is a cell."""
         return self.separator == " "
+
+    @property
+    def aligned(self) -> bool:
+        """Whether a cell is known by its place in the line."""
+        return self.separator is None and bool(self.head)
 
     def written(self, line: int) -> str:
         """One of the first lines as it stands in the file."""

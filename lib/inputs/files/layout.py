@@ -80,9 +80,8 @@ class Layout:
         found = [line for line in above if self._holds_names(line)]
         found = [line for line in found if not rows[line][0].startswith("#")] or found[-1:]
         if not found and start and above and not any(map(is_number, rows[above[-1]])):
-            found = above[-1:] * (
-                len(filled(rows[above[-1]])) > 1
-            )  # It lacks a name, as the caller will say.
+            # It lacks a name, as the caller will say.
+            found = above[-1:] if len(filled(rows[above[-1]])) > 1 else []
         if not found:
             raise ValueError(
                 f"Line {start or above[0]} of {self.grid.name} has data, but no line above it names the columns. Add "
@@ -133,7 +132,7 @@ class Layout:
             first, lone = row[filled(row)[0]], len(filled(row)) == 1
             if _CERTAIN_NOTE.match(first):
                 count = back
-            elif self.is_row(row):
+            elif self.is_row(row) or (lone and line == before + 1 and self._ends_like_a_row(first)):
                 break
             elif (
                 _LIKELY_NOTE.match(first)
@@ -144,8 +143,13 @@ class Layout:
                 count = back
         return count
 
+    def _ends_like_a_row(self, text: str) -> bool:
+        """Whether a line that runs across aligned columns may be a row with too long a label."""
+        return self.grid.aligned and is_number(text.split()[-1]) and not _LIKELY_NOTE.match(text)
+
     def _first_observation(self) -> int | None:
-        for line, row in self.grid.rows.items() if self.numeric else ():
+        # Between blanks, a title that ends in a year can look like an observation.
+        for line, row in islice(self.grid.rows.items(), self.grid.spaced, None) if self.numeric else ():
             if self.is_full(row) and not self.words(row) and not self._holds_years(line):
                 return line
         return None

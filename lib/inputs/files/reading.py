@@ -14,8 +14,10 @@ from lib.inputs.files.decoding import decoded
 from lib.inputs.files.splitting import split
 from lib.inputs.files.totals import total_rows
 from lib.inputs.files.workbooks import OLD_EXCEL, ZIP, worksheet
+from lib.inputs.options import choose
 
 MAX_BYTES = 200 * 2**20
+_CHOICES = {"decimal": (",", "."), "totals": ("drop", "keep"), "na": ("label", "missing")}
 
 
 def read_table(
@@ -46,9 +48,9 @@ def read_table(
     1  1000.0   144
     """
     path = Path(path).expanduser()
-    _check_choice("decimal", decimal, ",", ".")
-    _check_choice("totals", totals, "drop", "keep")
-    _check_choice("na", na, "label", "missing")
+    for option, value in {"decimal": decimal, "totals": totals, "na": na}.items():
+        if value is not None:
+            choose(value, _CHOICES[option], f"{option}=")
     if separator and (len(separator) > 1 or separator in '"\r\n'):
         raise ValueError(
             f"separator= must be one character, such as ';' or ' ' for blanks, not {separator!r}."
@@ -76,8 +78,3 @@ def read_table(
     columns = {name: tuple(compress(cells, kept)) for name, cells in body.columns.items()}
     body = replace(body, columns=columns, lines=list(compress(body.lines, kept)))
     return pd.DataFrame(typed_columns(body, decimal, na, grid.separator == ","))
-
-
-def _check_choice(argument: str, value: str | None, first: str, second: str) -> None:
-    if value not in (None, first, second):
-        raise ValueError(f"{argument}= must be {first!r} or {second!r}, not {value!r}.")

@@ -7,21 +7,24 @@ from collections import Counter
 from collections.abc import Iterable, Sized
 from itertools import islice
 
-from lib.inputs.files.blanks import aligned_cells, unboxed, words
+from lib.inputs.files.blanks import aligned_cells, words
 from lib.inputs.files.grid import QUOTED_NA, Grid, Row
 from lib.inputs.files.numbers import is_number
 
 # A tie goes to the first, and so against the comma, which may be a decimal mark.
 DELIMITERS = ("\t", ";", ",", "|")
 HEAD_LINES = 1000  # enough to get past a long description
-_RULE = re.compile(r"[\s|+:]*[-=_]{3}[-=_\s|+:]*|```\w*")
+_RULE = re.compile(r"[\s|+:]*[-=_]{3}[-=_\s|+:]*")
 
 
 def split(text: str, separator: str | None, name: str) -> Grid:
     """The cells between separators. A space stands for any run of blanks."""
     head = [line.rstrip("\r\n") for line in islice(io.StringIO(text[: 2**20], newline=""), HEAD_LINES)]
     lines = [line for line in head if line.strip() and not _RULE.fullmatch(line)][:200]
+    comments = [line for line in lines if line.startswith("#")]
     lines = [line for line in lines if not line.startswith("#")] or lines
+    if comments and "," in comments[-1] and all(map(is_number, lines)):
+        lines.insert(0, comments[-1])  # Names such as "#,y" tell two columns from one with a decimal comma.
     separator = separator or _separator(lines)
     if '"NA"' in text and not all(line.count('"') == 2 * line.count(separator) + 2 for line in lines[-2:]):
         edge = rf"[^\s{re.escape(separator)}]"
@@ -32,7 +35,7 @@ def split(text: str, separator: str | None, name: str) -> Grid:
         rows = {number: cells(line) for number, line in enumerate(io.StringIO(text, newline=None), start=1)}
     else:
         rows = _delimited(text, separator, name)
-    if any(rule in text for rule in ("---", "===", "___", "```")):
+    if any(rule in text for rule in ("---", "===", "___")):
         rows = {number: row for number, row in rows.items() if not _RULE.fullmatch("".join(row))}
     return Grid(name, {number: row for number, row in rows.items() if any(row)}, separator, head)
 
@@ -95,7 +98,7 @@ def _is_spaced(lines: list[str], rival: str, rival_score: int) -> bool:
         return False  # one name, over labels such as "Hold 1"
     if rival == "\t" and 2 * rival_score > len(data):
         return _even(row for line, row in rows.items() if "\t" in line) > rival_score
-    bare = (re.sub(r'"[^"]*"', "", unboxed(line)).split() for line in data)
+    bare = (re.sub(r'"[^"]*"', "", line).split() for line in data)
     parted = sum(
         any(rival in word and not re.fullmatch(r"[-−]?[\d.]*,\d+%?", word) for word in row) for row in bare
     )

@@ -15,13 +15,14 @@ _TOTAL = re.compile(
 )
 # These are as often the names of real levels, so they count only if the numbers add up.
 _MAYBE_TOTAL = re.compile(
-    r"(?:total|sum|all|alle|samlet)\b.*|.*\b(?:sub)?(?:total|sum|result|resultat)|t|both|begge|overall"
+    r"(?:total|sum|all|alle|samlet)\b.*|.*\b(?:sub)?(?:total|sum|result|resultat)|both|begge|overall"
 )
 # These count when they close the table.
 _STATISTIC = re.compile(r"average|mean|median|middel(?:værdi|tal)|gns|spredning|sd|std|standardafvigelse")
 _OPPOSITE_OF_TOTAL = re.compile(r"parti[ae]l|delvis")
 # An unlabelled row equals the sum of the others by chance about once in that sum, for each column.
 _BEYOND_CHANCE = 100
+_ROUNDING = 0.01  # Published figures are rounded one by one, and so miss their total a little.
 _SMALL_COUNT = 4  # Up to this, not even a missing label makes it more than chance.
 
 
@@ -46,6 +47,8 @@ def _labelled(column: pd.Series, numbers: list[Array]) -> Mask:
 
     certain = matching(_TOTAL)
     possible = certain | matching(_MAYBE_TOTAL)
+    if set(labels) == {"f", "m", "t"}:  # Eurostat's sexes. Elsewhere T is true or treated.
+        possible |= matching(re.compile("t"))
     if possible.any() and any(_add_up(values, possible) for values in numbers):
         certain = possible
     elif certain.any() and any(map(_OPPOSITE_OF_TOTAL.match, labels)):
@@ -57,11 +60,11 @@ def _labelled(column: pd.Series, numbers: list[Array]) -> Mask:
 
 def _add_up(values: Array, totals: Mask) -> bool:
     """Whether the totals count the other rows once, or twice as subtotals with a grand total do."""
-    rest = np.nansum(values[~totals])
-    several = np.count_nonzero(~totals) > np.count_nonzero(totals)
-    return bool(several and rest) and any(
-        math.isclose(np.nansum(values[totals]), times * rest) for times in (1, 2)
-    )
+    total, parts = np.nansum(values[totals]), values[~totals]
+    if len(parts) <= np.count_nonzero(totals) or not (rest := np.nansum(parts)):
+        return False
+    withheld = np.isnan(parts).any() and np.count_nonzero(totals) == 1 and total > rest
+    return bool(withheld) or any(math.isclose(total, times * rest, rel_tol=_ROUNDING) for times in (1, 2))
 
 
 def _sums_the_rest(row: int, numbers: list[Array], texts: list[pd.Series]) -> bool:
@@ -70,11 +73,13 @@ def _sums_the_rest(row: int, numbers: list[Array], texts: list[pd.Series]) -> bo
         rest = np.delete(values, row)
         if math.isclose(values[row], np.nansum(rest)) and np.count_nonzero(np.nan_to_num(rest)) > 1:
             sums.append(abs(values[row]))
-        elif not np.isnan(values[row]) and (rest != values[row]).any():
+        elif not np.isnan(values[row]) and not (texts and (rest == values[row]).all()):
             others += 1
     if not sums:
         return False
     gaps = (np.flatnonzero(pd.isna(column)).tolist() for column in (*numbers, *texts))
     if [row] in gaps:  # It alone lacks a label.
         return len(sums) >= others and bool(np.prod(sums) > _SMALL_COUNT)
+    if row == 0 and not texts:  # Nobody puts a total first without saying so.
+        return False
     return len(sums) > others and len(numbers[0]) > 3 and bool(np.prod(sums) >= _BEYOND_CHANCE)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 
-@pytest.mark.parametrize("word", ["Na", "na", "None", "none", "null", "NULL", "Nan", "-"])
+@pytest.mark.parametrize("word", ["Na", "na", "None", "none", "null", "Nan", "-"])
 def test_a_word_among_labels_is_a_label(read, word):
     assert read(f"g;y\nCa;7\n{word};3\nK;1\n")["g"].tolist() == ["Ca", word, "K"]
     assert read(f"g;y\n{word};7\n{word};3\n")["g"].tolist() == [word, word]
@@ -15,6 +15,15 @@ def test_a_word_among_labels_is_a_label(read, word):
 )
 def test_a_mark_among_numbers_is_missing(read, mark):
     np.testing.assert_array_equal(read(f"g;y\na;7\nb;{mark}\nc;2\n")["y"], [7, np.nan, 2])
+
+
+@pytest.mark.parametrize("mark", ["NULL", "N/a", "NAN", "na", "null"])
+def test_a_mark_that_stands_among_numbers_is_missing_among_labels_too(read, mark):
+    assert read(f"g;y\nyes;7\n{mark};3\nno;{mark}\n")["g"].isna().tolist() == [False, True, False]
+
+
+def test_the_null_of_a_database_is_missing(read):
+    assert read("g;y\nyes;7\nNULL;3\nno;1\n")["g"].isna().tolist() == [False, True, False]
 
 
 def test_r_tells_namibia_from_a_missing_country(read):

@@ -19,11 +19,6 @@ WRITERS = {
         "           sex dose dead\nMazda RX4    m  1.5    2\n"
         "Datsun 710   f   NA    4\nValiant      m 13.5   17\n"
     ),
-    "Stata list": (
-        "     +-------------------+\n     | sex   dose   dead |\n     |-------------------|\n"
-        "  1. |   m    1.5      2 |\n  2. |   f     .a      4 |\n"
-        "  3. |   m   13.5     17 |\n     +-------------------+\n"
-    ),
     "SAS print": (
         "      The SAS System      10:15 Monday, March 4, 2024   1\n\n"
         "Obs    sex    dose    dead\n\n 1      m      1.5      2\n"
@@ -36,12 +31,12 @@ WRITERS = {
     ),
     "MS-DOS": DANISH.replace("\n", "\r\n") + "\x1a",
     "Markdown": "| sex | dose | dead |\n|:--|--:|---|\n| m | 1.5 | 2 |\n| f | | 4 |\n| m | 13.5 | 17 |\n",
-    "fenced": f"```text\n{DANISH}```\n",
     "savetxt": "# sex dose dead\nm 1.5 2\nf nan 4\nm 13.5 17\n",
     "tabs that align": "sex\tdose\tdead\nm\t\t1.5\t2\nf\tNA\t\t4\nm\t13.5\t17\n",
     "StatBank": DANISH.replace(";;", ";..;"),
     "Eurostat": DANISH.replace(";;", ";:;") + ";;\nSpecial value;;\n:;not available;\n",
     "title": "Beetle trial\n" + SPACED,
+    "title that ends in a year": "Beetles in 1935\n" + SPACED,
     "title as wide as the table": "The beetle trial\n\n" + SPACED,
     "description": "Beetles, after 5 hours.\nColumns: sex, dose, dead\nCollected in 1935 by Bliss; see the notes\n\n"
     + SPACED,
@@ -75,6 +70,22 @@ def test_r_groups_no_digits(read):
 def test_aligned_labels_and_names_may_hold_spaces(read):
     table = read("Byer i 2024\nby          vægt i kg\nNew York         12,5\nRy                  3\n")
     assert table.to_dict("list") == {"by": ["New York", "Ry"], "vægt i kg": [12.5, 3]}
+
+
+def test_labels_of_two_words_under_a_name_of_two(read):
+    table = read("treatment group   n\nlow dose          3\nhigh dose         4\n")
+    assert table.to_dict("list") == {"treatment group": ["low dose", "high dose"], "n": [3, 4]}
+    assert list(read("sex arm   n\nm   low   3\nf   top   4\n")) == ["sex", "arm", "n"]
+
+
+def test_a_last_row_out_of_line_is_no_note(read):
+    with pytest.raises(ValueError, match=r"Line 4 .* under their names"):
+        read("by        antal\nNew York  3\nOslo      4\nRio de Janeiro 5\n")
+
+
+@pytest.mark.parametrize("name", ["#", "# dead"])
+def test_a_name_may_start_with_a_number_sign(read, name):
+    assert read(f"{name},y\n1,2\n2,3\n").to_dict("list") == {name: [1, 2], "y": [2, 3]}
 
 
 def test_years_may_head_the_columns(read):

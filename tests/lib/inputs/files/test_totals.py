@@ -24,7 +24,8 @@ GROUPS = "a;120\nb;80\n{};200\nc;50\nd;70\n{};120\n"
         (GROUPS.format("Nord i alt", "Syd i alt"), 4),
         (GROUPS.format("North Total", "South Total") + "Grand Total;320\n", 4),
         (GROUPS.format("North Result", "South Result") + "Total Result;320\n", 4),
-        (GROUPS.format("T", "T"), 4),
+        ("F;120\nM;80\nT;200\nF;50\nM;70\nT;120\n", 4),
+        (ROWS + "Total, rounded;321\n", 6),
     ],
 )
 def test_a_total_is_refused_and_can_be_dropped(read, body, line):
@@ -57,6 +58,7 @@ def test_a_total_under_numbers(read, text):
         "partial;3\ntotal;5\npartial;4\ntotal;9\n",
         "HDL;1\nLDL;3\nTotal cholesterol;5\n",
         "C;3\nT;3\nC;4\nT;4\n",
+        "C;3\nC;2\nT;5\n",
         "I alt;3\nI alt;5\n",
         "a;1\nb;2\nc;3\nd;6\n",
         "Sumatra;1\nAllerød;2\nSalt;9\n",
@@ -64,3 +66,13 @@ def test_a_total_under_numbers(read, text):
 )
 def test_observations_are_not_taken_for_totals(read, body):
     assert len(read("g;y\n" + body)) == body.count("\n")
+
+
+def test_a_total_over_withheld_figures(read):
+    with pytest.raises(ValueError, match="Line 2 "):
+        read("g;y\nAll ages;30\nyoung;12\nadult;..\nold;9\n")
+
+
+@pytest.mark.parametrize("text", ["dose,n\n0,10\n25,10\n75,10\n100,10\n", "dose\n100\n50\n25\n25\n"])
+def test_doses_that_happen_to_add_up(read, text):
+    assert len(read(text)) == 4
