@@ -34,9 +34,13 @@ def as_table(data: Data) -> pd.DataFrame:
         frame = narwhals.from_native(data, pass_through=True)
         frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
         if not isinstance(frame, narwhals.DataFrame):
+            remedy = (
+                "For one row, take data.iloc[[0]]."
+                if isinstance(data, pd.Series)
+                else "Read a file with lib.read_table."
+            )
             raise TypeError(
-                f"The data must be a DataFrame or a dict of columns, not {type(data).__name__}. "
-                "Read a file with lib.read_table."
+                f"The data must be a DataFrame or a dict of columns, not {type(data).__name__}. {remedy}"
             )
         data = frame.to_dict()
     one_row = all(map(pd.api.types.is_scalar, data.values()))
@@ -112,7 +116,7 @@ def read(column: pd.Series, as_labels: bool = False) -> tuple[Values, Mask]:
     return numbers[labels.codes], missing
 
 
-def read_like(fitted: Values, table: pd.DataFrame, name: str) -> Values:
+def read_like(fitted: Values, table: pd.DataFrame, name: str, as_labels: bool = False) -> Values:
     """A column of new rows, as the kind that it was in the fit and with the fit's levels."""
     values, missing = read(find(table, name), as_labels=isinstance(fitted, pd.Categorical))
     refuse(missing, table.index, f"'{name}' is missing in <row> of the new data.")
@@ -126,6 +130,9 @@ def read_like(fitted: Values, table: pd.DataFrame, name: str) -> Values:
         return pd.Categorical.from_codes(codes, pd.Index(known, tupleize_cols=False), fitted.ordered)
     if isinstance(values, pd.Categorical):
         values, _ = read(pd.Series(np.asarray(values, dtype=object)))
+    if isinstance(values, pd.Categorical) and as_labels:
+        numbers = np.unique(fitted)
+        return numbers[levels.codes(values, numbers.tolist(), name, table.index)]
     if isinstance(values, pd.Categorical):
         text = pd.isna(pd.to_numeric(np.asarray(values, dtype=str), errors="coerce"))
         message = f"'{name}' was numerical in the fit, but is categorical here: <row> is <value>."

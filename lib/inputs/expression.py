@@ -20,6 +20,7 @@ import numpy as np
 from lib.inputs import functions
 from lib.inputs.columns import Values
 from lib.inputs.functions import C, Transform, truth
+from lib.inputs.refusal import in_formula
 
 _TOKEN = re.compile(r"""(?P<text>'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|`(?P<quoted>[^`]*)`|\w+""")
 _ALIAS = re.compile(r"_0x([0-9a-f]*)_")
@@ -112,7 +113,7 @@ def with_aliases(text: str) -> str:
         if token["quoted"] is None:
             plain &= name in _SYNTAX_WORDS or not keyword.iskeyword(name)
         else:
-            plain &= _is_word(name) and name not in functions.MODULES
+            plain &= in_formula(name) == name and name not in functions.MODULES
         name = name if plain else f"_0x{name.encode().hex()}_"
         return name if token["quoted"] is None else f" {name} "
 
@@ -122,13 +123,9 @@ def with_aliases(text: str) -> str:
 def without_aliases(code: str, backticks: bool = True) -> str:
     def name(alias: re.Match[str]) -> str:
         name = bytes.fromhex(alias[1]).decode()
-        return f"`{name}`" if backticks and not _is_word(name) else name
+        return in_formula(name) if backticks else name
 
     return _ALIAS.sub(name, code)
-
-
-def _is_word(name: str) -> bool:
-    return name.isidentifier() and not keyword.iskeyword(name)
 
 
 def _follows_rows(tree: Any) -> bool:

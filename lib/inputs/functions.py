@@ -62,12 +62,12 @@ def equal(left: Any, right: Any) -> Any:
 
 
 def truth(values: Any) -> Any:
-    numbers = np.asarray(values)
-    if not ((numbers == 0) | (numbers == 1)).all():
+    true = equal(values, True)
+    if not np.all(true | equal(values, False)):
         raise ValueError(
             "&, | and ~ take truth values. Put each comparison in brackets, as in (a > 1) & (b < 2)."
         )
-    return numbers == 1
+    return true
 
 
 def astype(values: Values, kind: Any) -> Any:
@@ -140,23 +140,8 @@ _ARITHMETIC: dict[type, Any] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_ELEMENTWISE = {
-    *(
-        identity,
-        equal,
-        truth,
-        astype,
-        np.where,
-        np.clip,
-        np.round,
-        np.around,
-        np.isclose,
-        np.nan_to_num,
-        np.sinc,
-    ),
-    *_ORDERINGS.values(),
-    *_ARITHMETIC.values(),
-}
+_ELEMENTWISE = {identity, equal, truth, astype, *_ORDERINGS.values(), *_ARITHMETIC.values()}
+_ELEMENTWISE |= {np.where, np.clip, np.round, np.around, np.isclose, np.nan_to_num, np.sinc}
 
 OPERATORS: dict[type, Any] = {
     **_ARITHMETIC,

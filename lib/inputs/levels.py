@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.inputs.refusal import refuse
+from lib.inputs.refusal import in_formula, refuse
 from lib.numerics.arrays import Indices, Mask
 
 _DIGITS = r"[\d.,\s]*\d([eE][-+]?\d+)?"
@@ -92,7 +92,7 @@ def codes(values: pd.Categorical, known: list[Any], name: str, index: pd.Index) 
 
 
 def refuse_numbers_and_dates(values: pd.Categorical, name: str, index: pd.Index) -> None:
-    otherwise = f"As a factor among the terms, write C({name if name.isidentifier() else f'`{name}`'})."
+    otherwise = f"As a factor among the terms, write C({in_formula(name)})."
     texts = [str(level).strip() for level in values.categories.tolist()]
 
     def like(pattern: re.Pattern[str]) -> Mask:
@@ -115,13 +115,16 @@ def refuse_numbers_and_dates(values: pd.Categorical, name: str, index: pd.Index)
         refuse(odd[values.codes], index, message, values)
 
 
-def refuse_two_spellings(values: pd.Categorical, name: str, index: pd.Index) -> None:
-    spellings: dict[str, str] = {}
+def refuse_two_spellings(
+    values: pd.Categorical, name: str, index: pd.Index, known: Iterable[Any] = ()
+) -> None:
+    """Labels that differ only in case or spaces, from each other or from those `known` to a fit, are a slip."""
+    accepted = {level for level in known if isinstance(level, str)}
+    spellings = {level.strip().casefold(): level for level in sorted(accepted)}
     for code, level in enumerate(values.categories.tolist()):
-        if (
-            isinstance(level, str)
-            and (other := spellings.setdefault(level.strip().casefold(), level)) != level
-        ):
+        if not isinstance(level, str) or level in accepted:
+            continue
+        if (other := spellings.setdefault(level.strip().casefold(), level)) != level:
             message = (
                 f"'{name}' is <value> in <row> and '{other}' elsewhere. Use one spelling or, if they really "
                 "differ, make the column categorical with .astype('category')."
@@ -144,4 +147,5 @@ def _text(label: Any) -> str:
 
 def _number(label: Any) -> Decimal | str:
     text = str(label).strip()
+    text = {"true": "1", "false": "0"}.get(text.lower(), text)
     return Decimal(text) if re.fullmatch(r"[-+]?\d+\.?\d*", text) else text

@@ -161,8 +161,10 @@ class Problem:
         numbers, column = np.full(len(table), -1, dtype=np.intp), self.given.get("groups")
         name = column if isinstance(column, str) else str(getattr(column, "name", None) or "groups")
         if column is not None and columns.named(table, name):
-            values, missing = columns.read(columns.find(table, name), as_labels=True)
+            values, missing = columns.read(new := columns.find(table, name), as_labels=True)
             groups = levels.as_groups(values[~missing], f"'{name}'", table.index[~missing])
+            if not isinstance(new.dtype, pd.CategoricalDtype):
+                levels.refuse_two_spellings(groups, name, table.index[~missing], self.group_labels.tolist())
             numbers[~missing] = levels.match(groups.categories, self.group_labels)[groups.codes]
         return numbers
 

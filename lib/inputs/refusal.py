@@ -1,5 +1,6 @@
-"""Errors that name the row at fault."""
+"""Errors that name the row or the column at fault."""
 
+import keyword
 from typing import Any
 
 import numpy as np
@@ -20,3 +21,8 @@ def refuse(bad: Mask, index: pd.Index, message: str, *shown: Any) -> None:
         value = values[first]
         message = message.replace("<value>", f"{value:.10g}" if isinstance(value, float) else f"'{value}'", 1)
     raise ValueError(message)
+
+
+def in_formula(name: str) -> str:
+    """A column's name as a formula writes it."""
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"`{name}`"

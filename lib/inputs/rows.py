@@ -12,6 +12,7 @@ from lib.inputs import columns, levels
 from lib.inputs.columns import Column, Values
 from lib.inputs.expression import Expression, Name, Step, column_named, parse_expression, with_aliases
 from lib.inputs.functions import CONSTANTS, C
+from lib.inputs.refusal import in_formula
 from lib.numerics.arrays import Array, Mask
 
 _OPERATOR = re.compile(r"[()*/+=<>`&|~:-]")
@@ -33,7 +34,10 @@ class Rows:
         for expression in expressions:
             expression.check_predictable()
         names = dict.fromkeys(name for expression in expressions for name in expression.names())
-        return {name: columns.read_like(self.columns[name], table, name) for name in names}
+        undeclared = {name for expression in expressions for name in expression.names(but_as_labels=True)}
+        return {
+            name: columns.read_like(self.columns[name], table, name, name not in undeclared) for name in names
+        }
 
 
 def complete_rows(
@@ -97,8 +101,7 @@ def one_number_each(value: Values, expression: Expression, rows: int) -> Array:
     if isinstance(value, pd.Categorical) or np.asarray(value).dtype.kind in "OU":
         value, _ = columns.read(pd.Series(np.ravel(np.asarray(value, dtype=object))))
     if isinstance(value, pd.Categorical):
-        name = next(iter(expression.names()), "y")
-        name = name if name.isidentifier() else f"`{name}`"
+        name = in_formula(next(iter(expression.names()), "y"))
         raise ValueError(
             f"'{expression.text}' is text, such as '{value[0]}', where numbers are needed. For an outcome, say "
             f"which value counts as 1, as in I({name} == '{value.categories[-1]}')."

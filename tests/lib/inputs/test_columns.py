@@ -311,7 +311,8 @@ def test_a_known_herd_beside_a_new_one():
         "herd": [*np.repeat([1.0, 2, 3, 4], 3), np.nan],
         "milk": [20, 22, 24, 10, 11, 12, 15, 14, 16, 30, 28, 29, 18],
     }
-    predicted = lib.hierarchical("milk ~ 1", data, groups="herd").predict({"herd": [4, "new"]})
+    fit = lib.hierarchical("milk ~ 1", data, groups="herd", method="ml", plug_in=True)
+    predicted = fit.predict({"herd": [4, "new"]})
     assert_allclose(predicted["mean"], [28.87947, 19.25], rtol=1e-5)  # lme4 with REML = FALSE
 
 
@@ -355,3 +356,27 @@ def test_an_ordered_factor_keeps_its_order_in_new_rows(order):
     data = {"y": [1, 3, 8, 12], "g": pd.Categorical(np.take(order, [0, 0, 1, 2]), order, ordered=True)}
     fit = lib.glm(f"y ~ I(g > {order[0]!r})", data)
     assert_allclose(fit.predict({"g": order[::-1]})["mean"], [10, 10, 2])
+
+
+def test_a_number_as_text_names_a_level_in_new_rows():
+    data = sample()
+    fit = lib.glm("y ~ C(t)", data, "poisson")
+    assert_allclose(fit.predict({"t": ["2", "4.0"]}).iloc[:, 0], data.groupby("t")["y"].mean()[[2, 4]])
+    with pytest.raises(ValueError, match="a level that the model does not have"):
+        fit.predict({"t": ["5"]})
+
+
+@pytest.mark.parametrize("term", ["I(smoker == True)", "I(smoker & (age > 0))", "I(~smoker)"])
+def test_the_true_and_false_of_a_file_are_truth_values_in_an_expression(term):
+    data = sample()
+    fit = lib.glm(f"y ~ {term}", data.assign(smoker=np.where(data["smoker"], "TRUE", "FALSE")), "poisson")
+    assert_allclose(fit.fitted, data.groupby("smoker")["y"].transform("mean"))
+
+
+@pytest.mark.parametrize("label", ["A", "a "])
+def test_a_respelled_group_is_not_taken_for_a_new_one(label):
+    problem = prepare("y ~ 1", sample(), families.get("poisson"), links.log, {"groups": "kind"})
+    assert problem.groups_at(pd.DataFrame({"kind": ["b", "z"]})).tolist() == [1, -1]
+    with pytest.raises(ValueError, match="and 'a' elsewhere"):
+        problem.groups_at(pd.DataFrame({"kind": ["b", label]}))
+    assert problem.groups_at(pd.DataFrame({"kind": ["b", label]}, dtype="category")).tolist() == [1, -1]
