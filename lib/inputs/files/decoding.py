@@ -1,17 +1,9 @@
 """From a file's bytes to its text."""
 
 import re
-from itertools import filterfalse, islice
 
-UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-# Excel's "CSV (Macintosh)" and "CSV (MS-DOS)", by the signs that their letters turn into on Windows. A table has
-# too few words for chardet to choose among the three: it then garbles many a Windows file with one µ or ñ.
-_GARBLED = {
-    "mac-roman": r"[a-zA-Z][¿Œ¾Ÿ]|[¾Œ¯][a-z]|[a-z]Ž|[A-Z][¯®][A-Z]|\B\udc81[a-z]|¡C\b",
-    "cp850": r"[\udc81-\udc9d]|\w[›‚]|[›†][a-z]|\w‘(?![A-Z])|\w[„”][a-z]"
-    r"|\B[‘’][a-z](?!.{0,99}’)|[VKMN]’[A-Z]{2}|øC\b",
-}
-_SAMPLE_LINES = 200
+# A table has few words, so each further code page to choose from would garble more files than it mends.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp850")
 _MARKUP = re.compile(
     r"\s*<(?:\?xml|!doctype|html|table)|ID;P\w*(?:;\w)*\s+[PBF];|TABLE\s+0,1\s", re.IGNORECASE
 )
@@ -39,14 +31,7 @@ def decoded(content: bytes, encoding: str | None, name: str) -> str:
 def _encoding(content: bytes) -> str:
     import chardet
 
-    lines = islice(filterfalse(bytes.isascii, content.splitlines()), _SAMPLE_LINES)
-    on_windows = b"\n".join(lines).decode("cp1252", "surrogateescape")
-    page = next((page for page, signs in _GARBLED.items() if re.search(signs, on_windows)), "cp1252")
     found = chardet.detect(
-        content,
-        include_encodings=(*UNICODE, page),
-        max_bytes=len(content) + 1,
-        no_match_encoding=page,
-        compat_names=False,
+        content, include_encodings=ENCODINGS, max_bytes=len(content) + 1, compat_names=False
     )
     return found["encoding"] or "utf-8"
