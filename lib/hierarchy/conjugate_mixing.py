@@ -19,6 +19,7 @@ from lib.hierarchy.sample import Sample
 from lib.hierarchy.uncertainty import Nodes
 from lib.numerics.arrays import Array, Indices, Mask, Values, dense, distinct_rows
 from lib.numerics.distributions.base import Distribution, Divided
+from lib.numerics.distributions.counts import MeanOfCounts
 from lib.numerics.distributions.mixture import Mixture, MixtureOfCounts
 from lib.theory import families
 from lib.theory.conjugate import moments
@@ -80,9 +81,9 @@ class ConjugateMixing(Mixing):
         if nodes is None:
             return mu.predictive_total(precision)
         noise = nodes.dispersion / self.dispersion / precision
-        mixture = _mixture(Divided(mu.predictive(1 / noise), 1 / precision), mu, nodes, noise)
+        divided, kind = (MeanOfCounts, MixtureOfCounts) if self.family.discrete else (Divided, Mixture)
+        mixture = _mixture(divided(mu.predictive(1 / noise), 1 / precision), mu, nodes, noise)
         ends = self.family.means.lower, precision * self.family.means.upper
-        kind = MixtureOfCounts if self.family.discrete else Mixture
         return kind(
             mixture.parts, nodes.weights, precision * mixture.centre, precision * mixture.spread, ends
         )
