@@ -137,8 +137,8 @@ PAIRS = {
         v2=np.inf,
         mean=lambda m, gamma: m / (1 + _boundary_part(m, gamma) / _normal_part(m, gamma)),
         peak=lambda m, gamma, one_over_lambda: (
-            m / (1 + m * one_over_lambda + np.sqrt(m * gamma)),
-            2 * np.sqrt((gamma + one_over_lambda) * (m / (1 + m * (gamma + one_over_lambda))) ** 3),
+            centre := m / (1 + m * one_over_lambda + np.sqrt(m * gamma)),
+            np.sqrt((gamma + one_over_lambda) * centre**3),
         ),
     ),
     families.hyperbolic_secant: Pair(

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, special, stats
+from scipy import integrate, optimize, special, stats
 
 import lib
-from benchmarks.coverage import Setting, simulate
+from benchmarks.coverage import FAMILIES, Setting, simulate
 
 LOGITS = np.linspace(-14, 16, 121)[:, None, None]
 
@@ -194,3 +194,23 @@ def test_overdispersion_within_groups_is_reported_and_its_remedy_works(mixing):
     remedy = lib.hierarchical("z ~ x + C(g)", data, "poisson")
     assert remedy.se["x"] == pytest.approx(fixed.se["x"], rel=0.1)
     assert remedy.se["x"] > 2 * fit.se["x"]
+
+
+@pytest.mark.parametrize(
+    ("family", "mixing"),
+    [*((name, "conjugate") for name in FAMILIES), ("poisson", "normal"), ("binomial", "normal")],
+)
+@pytest.mark.filterwarnings("ignore::lib.FitWarning")
+def test_the_predictive_mass_or_density_adds_up_to_its_distribution_function(family, mixing):
+    rows, _, _ = simulate(Setting(family, 10, 0.5, True, False, mixing), np.random.default_rng(2))
+    options = {"size": 1} if family == "negative_binomial" else {}
+    fit = lib.hierarchical("y ~ 1", rows, family, weights="w", groups="g", mixing=mixing, **options)
+    for group in (0, -1):
+        law = fit.predictive({"g": [group], "w": [10]}, plug_in=False)
+        lower, upper = np.ravel(law.interval(0.8))
+        if fit.family.discrete:
+            total = sum(law.pmf(k / 10) for k in range(round(10 * lower) + 1, round(10 * upper) + 1))
+        else:
+            y = np.linspace(lower, upper, 401)
+            total = integrate.simpson(law.pdf(y[:, None]).ravel(), x=y)
+        assert_allclose(total, law.cdf(upper) - law.cdf(lower), rtol=1e-5)

@@ -237,3 +237,11 @@ def test_the_ends_of_a_count():
     assert law.ppf([0, 1, 2]) == pytest.approx([0, np.inf, np.nan], nan_ok=True)
     assert law.isf([0, 1, 0.5]).tolist() == [np.inf, 0, 1]
     assert law.cdf([-1, 2.5, np.inf]) == pytest.approx([0, stats.nbinom.cdf(2, 2, 0.5), 1])
+
+
+@pytest.mark.parametrize(("m", "gamma"), [(1, 1e6), (30, 1e3), (1e3, 1e3), (1e3, 1e-6)])
+def test_inverse_gaussian_quantiles_enclose_the_right_share_of_the_density(m, gamma):
+    prior = Conjugate("inverse_gaussian", m, gamma)
+    for law in (prior.distribution, prior.predictive(10)):
+        t = np.linspace(*np.log(law.interval(0.9)), 801)
+        assert integrate.simpson(law.pdf(np.exp(t)) * np.exp(t), x=t) == pytest.approx(0.9, abs=1e-8)
