@@ -68,6 +68,12 @@ def test_no_two_terms_share_an_anchor():
     assert len(set(map(term_label, glossary()))) == len(glossary())
 
 
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_every_term_is_defined_in_a_sentence(lang):
+    definitions = {key: term[f"{lang}_definition"] or "" for key, term in glossary().items()}
+    assert [key for key, text in definitions.items() if not re.fullmatch(r"[A-ZÆØÅ].{20,}\.", text)] == []
+
+
 def test_there_are_forty_corrections_with_all_their_parts():
     text = english("corrections")
     assert markup.labels(text)[1:] == [f"correction-{number}" for number in range(1, 41)]

@@ -9,7 +9,7 @@ from glmbook.publish.reference.listings import listing
 from glmbook.publish.sphinx_run import run_sphinx
 from lib.inputs.datasets import DATA
 
-GLOSSARY = "en,da\ncause,årsag\nlink,link\n<b>$x$*,øvrig\n"
+GLOSSARY = "en,da,da_definition\ncause,årsag\nlink,link,Et led.\n<b>$x$*,øvrig,<i>*a*\n"
 OPENING = ("# Kapitel\n\nOm {data}`mice`.", ["L1.01"])
 FIRST = ("## Første\n\n{define}`årsagen <cause>` og {define}`link`.", ["L1.04"])
 STRADDLING = ("Mere.\n\n## Andet\n\nTekst.", ["L1.05"])
@@ -53,8 +53,8 @@ def covering(pages, slide):
 def test_the_listings_link_into_the_chapter_and_follow_its_edits(book):
     pages = build(book)
     assert [words(term) for term in pages["glossary"].select(".glm-glossary p")] == [
-        "link · link, afsnit 3.1",
-        "øvrig · <b>$x$*",
+        "link · link, afsnit 3.1. Et led.",
+        "øvrig · <b>$x$*. <i>*a*",
         "årsag · cause, afsnit 3.1",
     ]
     target = pages["glossary"].select_one("#term-cause a")["href"].removeprefix("03_one.html#")
