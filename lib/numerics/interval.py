@@ -9,7 +9,7 @@ from lib.numerics.arrays import Array, Mask
 class Interval(NamedTuple):
     """An open interval, whose ends may be infinite.
 
-    >>> Interval(0, inf).intersect(Interval(-1, 1)).contains(0.5)
+    >>> Interval(0, float("inf")).contains(0.5)
     True
     """
 
@@ -23,11 +23,19 @@ class Interval(NamedTuple):
         return min(max(0.0, self.lower + margin), self.upper - margin)
 
     def contains(self, x: Array | float) -> Mask:
-        """Whether lower < x < upper."""
+        """Whether $lower < x < upper$.
+
+        >>> Interval(0, 1).contains(1)
+        False
+        """
         return (self.lower < x) & (x < self.upper)  # type: ignore[return-value]
 
     def intersect(self, other: "Interval") -> "Interval":
-        """The part that the two intervals share."""
+        """The part that the two intervals share.
+
+        >>> Interval(0, 2).intersect(Interval(1, 3))
+        Interval(lower=1, upper=2)
+        """
         return Interval(max(self.lower, other.lower), min(self.upper, other.upper))
 
 

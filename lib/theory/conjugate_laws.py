@@ -1,4 +1,4 @@
-"""The distribution of mu (chapter 15) and of a new group's mean (chapter 16), with tails, quantiles and draws."""
+"""The distribution of $mu$ (chapter 15) and of a new group's mean (chapter 16), with tails, quantiles and draws."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

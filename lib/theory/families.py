@@ -1,4 +1,4 @@
-"""The seven exponential dispersion families of chapters 2 to 4, f(y) = c(y, lambda) exp[lambda {theta y - kappa}]."""
+"""The exponential dispersion families of chapters 2 to 4, $f(y) = c(y, lambda) exp[lambda (theta y - kappa)]$."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,14 +29,14 @@ from lib.theory.links import Link
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Family(Formulas):
-    """One row of the table of families. Y is a mean, with E[Y] = mu and V[Y] = V(mu) / precision.
+    """One row of the table of families. $Y$ is a mean, with $E[Y] = mu$ and $V[Y] = V(mu) / precision$.
 
-    `cumulant` is kappa(theta), `mean` is tau = kappa', `canonical` its inverse, `unit_variance` is V(mu) and
-    `unit_deviance` is d(y; mu). They are enough to fit a model. A likelihood also needs `log_peak`, the
-    log-density of y at mu = y, and simulation needs `law`, a frozen distribution given mu and the precision.
+    `cumulant` is $kappa(theta)$, `mean` is $tau = kappa'$, `canonical` its inverse, `unit_variance` is $V(mu)$ and
+    `unit_deviance` is $d(y; mu)$. They are enough to fit a model. A likelihood also needs `log_peak`, the
+    log-density of $y$ at $mu = y$, and simulation needs `law`, a frozen distribution given $mu$ and the precision.
 
-    Y lies in the open interval `means`, or at those of its ends that `mass_at` names: by default the ends where the
-    deviance is finite. `dispersion` is sigma^2 if the family fixes it, as a `discrete` one does at 1.
+    $Y$ lies in the open interval `means`, or at those of its ends that `mass_at` names: by default the ends where the
+    deviance is finite. `dispersion` is $sigma^2$ if the family fixes it, as a `discrete` one does at 1.
     `concave_links` names the links under which the likelihood is known to have one maximum.
 
     >>> tweedie = Family(
@@ -80,18 +80,18 @@ class Family(Formulas):
 
     @property
     def has_trials(self) -> bool:
-        """Whether Y is a proportion of a known number of trials."""
+        """Whether $Y$ is a proportion of a known number of trials."""
         return self.discrete and self.means == UNIT
 
     def supports(self, y: Array) -> Mask:
-        """Whether Y can be y, at some precision."""
+        """Whether $Y$ can be $y$, at some precision."""
         possible = self.means.contains(y)
         for end in self.mass_at:
             possible = possible | (y == end)
         return possible
 
     def distribution(self, mu: ArrayLike, precision: ArrayLike = 1.0) -> Any:
-        """The distribution of Y, which behaves like a frozen one from SciPy.
+        """The distribution of $Y$, which behaves like a frozen one from SciPy.
 
         >>> print(binomial.distribution(0.5, 4).pmf(0.25).round(4))
         0.25
@@ -106,7 +106,7 @@ class Family(Formulas):
         return self.law(mu, precision)
 
     def log_density(self, y: ArrayLike, mu: ArrayLike, precision: ArrayLike = 1.0) -> Array:
-        """ln f(y) = ln a(y, lambda) - lambda d(y; mu) / 2, for y in the support.
+        """$ln f(y) = ln a(y, lambda) - lambda d(y; mu) / 2$, for $y$ in the support.
 
         >>> print(np.exp(poisson.log_density(0, 1)).round(4))
         0.3679
@@ -114,18 +114,18 @@ class Family(Formulas):
         return self.log_saturated(y, precision) - np.asarray(precision) * self.unit_deviance(y, mu) / 2
 
     def log_saturated(self, y: ArrayLike, precision: ArrayLike) -> Array:
-        """ln a(y, lambda), the log-density of y at mu = y."""
+        """$ln a(y, lambda)$, the log-density of $y$ at $mu = y$."""
         if self.log_peak is None:
             raise ValueError(f"The {self.name} family was defined without `log_peak`: it has no likelihood.")
         return self.log_peak(y, precision)
 
     def variance_slope_at(self, mu: Array) -> Array:
-        """V'(mu), by a difference quotient if the family was defined without it."""
+        """$V'(mu)$, by a difference quotient if the family was defined without it."""
         return self.variance_slope(mu) if self.variance_slope else derivative(self.unit_variance, mu)
 
     @cached_property
     def canonical_link(self) -> Link:
-        """theta as a function of mu. Its slope, d mu / d theta, is V(mu)."""
+        """$theta$ as a function of $mu$. Its slope, $d mu / d theta$, is $V(mu)$."""
         return self.named_link or Link(
             "canonical",
             self.canonical,
@@ -275,7 +275,7 @@ hyperbolic_secant = Family(
 
 @cache
 def negative_binomial_of_size(size: float) -> Family:
-    """The negative binomial on the scale of the count, V(mu) = mu + mu^2 / size. Size 1 is the table's row.
+    """The negative binomial on the scale of the count, $V(mu) = mu + mu^2 / size$. Size 1 is the table's row.
 
     >>> print(negative_binomial_of_size(4).unit_variance(2))
     3.0

@@ -1,4 +1,4 @@
-"""The observed information of chapter 5, beside the expected information W that IRLS uses."""
+"""The observed information of chapter 5, beside the expected information $W$ that IRLS uses."""
 
 from lib.numerics.arrays import TINY, Array
 from lib.theory.irls import RowTerms, unit_terms

@@ -1,4 +1,4 @@
-"""Link functions eta = g(mu), from chapter 6."""
+"""Link functions $eta = g(mu)$, from chapter 6."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,10 @@ LARGEST_EXPONENT, NEGLIGIBLE_EXPONENT = 700, -40
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Link(Formulas):
-    """A link: `predictor` is eta = g(mu) on `means`, `mean` its inverse and `slope` d mu / d eta.
+    """A link: `predictor` is $eta = g(mu)$ on `means`, `mean` its inverse and `slope` $d mu / d eta$.
 
-    The slope is 1 / g'(mu). Two optional functions of eta add accuracy: `bend` is d ln(slope) / d eta, and `logs`
-    gives ln mu, ln(1 - mu) and ln slope where a probability would round to 0 or 1.
+    The slope is $1 / g'(mu)$. Two optional functions of $eta$ add accuracy: `bend` is $d ln(slope) / d eta$, and
+    `logs` gives $ln mu$, $ln(1 - mu)$ and $ln(slope)$ where a probability would round to 0 or 1.
 
     >>> cube_root = Link("cube_root", np.cbrt, lambda eta: eta**3, lambda eta: 3 * eta**2, POSITIVE)
     >>> print(cube_root.predictor(8), logit.mean(0))
@@ -35,7 +35,7 @@ class Link(Formulas):
     logs: Function | None = None
 
     def bend_at(self, eta: Array) -> Array:
-        """d ln(slope) / d eta, by a difference quotient if the link was defined without it."""
+        """$d ln(slope) / d eta$, by a difference quotient if the link was defined without it."""
         return self.bend(eta) if self.bend else derivative(self.slope, eta) / self.slope(eta)
 
 

@@ -1,4 +1,4 @@
-"""The generalized linear model of chapter 6: E[Y] = mu, V[Y] = sigma^2 V(mu) / w and g(mu) = offset + X beta."""
+"""The generalized linear model of chapter 6: $E[Y] = mu$, $V[Y] = sigma^2 V(mu) / w$, $g(mu) = offset + X beta$."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -14,7 +14,8 @@ from glmbook import notebook
 from glmbook.notebook.book import BOOK, LANGUAGES, glossary
 from glmbook.publish import markup
 from glmbook.publish.reference import data_sets
-from glmbook.publish.reference.listings import listing, plain
+from glmbook.publish.reference.docstrings import plain
+from glmbook.publish.reference.listings import listing
 from glmbook.publish.references import term_label
 from glmbook.publish.slides.lectures import lecture_slides
 from lib.inputs.datasets import names
@@ -89,7 +90,7 @@ def test_every_public_name_has_a_docstring_and_is_on_the_library_page(package):
         assert max(re.findall("[a-z]+", thing.__doc__), key=len) in section
         if inspect.isclass(thing):
             for member in set(dir(thing)) - set(dir(tuple)) - set(dir(Exception)):
-                assert member.startswith("_") or re.search(rf"`{member}[`(]", section), f"{name}.{member}"
+                assert member.startswith("_") or re.search(rf"`{member}[`= ]", section), f"{name}.{member}"
 
 
 M, GAMMA = 0.4, 0.3

@@ -1,46 +1,96 @@
-"""The public names of `lib` and `glmbook.notebook`, with their docstrings."""
+"""The public names of `lib` and `glmbook.notebook`, with their docstrings, arguments and examples."""
 
 import dataclasses
 import inspect
 import re
+import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import lib
 from glmbook import notebook
+from glmbook.publish.reference.examples import Example, example
 
 PACKAGES = (lib, notebook)
+# The classes that a reader calls. The others are results and warnings.
+CONSTRUCTED = (lib.Conjugate, lib.Family, lib.Interval, lib.Link)
+# A recipe is how the built-in families and links are pickled.
+PRIVATE = re.compile("_|recipe$")
+ARGUMENTS, EXAMPLES = (
+    tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    for name in ("arguments.toml", "examples.toml")
+)
+
+
+class Argument(NamedTuple):
+    """How the signature writes it, with any default, and its description in each language."""
+
+    written: str
+    about: dict[str, str]
 
 
 class Entry(NamedTuple):
-    """A function, class, module or attribute. `others` names its parts that have no docstring."""
+    """A function, class, module or attribute, at a path such as `GLMFit.residuals`.
 
-    name: str
-    parameters: str
+    Of its parts, `shared` has those that an earlier entry describes, and `others` those without a docstring.
+    """
+
+    path: str
+    label: str
+    signature: str
     text: str
-    example: str
+    arguments: list[Argument]
+    example: Example | None
     members: list["Entry"]
+    shared: list["Entry"]
     others: list[str]
+
+    @property
+    def name(self) -> str:
+        """The last part of its path."""
+        return self.path.rpartition(".")[2]
 
 
 def entries(package: ModuleType) -> list[Entry]:
     """A package's exports: functions first, then classes and modules."""
     found = [(name, getattr(package, name)) for name in package.__all__]
     found.sort(key=lambda pair: (not inspect.isfunction(pair[1]), inspect.ismodule(pair[1])))
-    return [_entry(name, thing, dict(_members(thing))) for name, thing in found]
+    described: dict[Any, Entry] = {}
+    return [_with_members(package, name, thing, described) for name, thing in found]
 
 
-def label(package: ModuleType, entry: Entry) -> str:
-    """The label of an export's section."""
-    return re.sub(r"[._]", "-", f"{package.__name__}.{entry.name}".lower())
+def _with_members(package: ModuleType, name: str, thing: Any, described: dict[Any, Entry]) -> Entry:
+    entry = _entry(package, name, thing)
+    for key, member in _members(thing):
+        if not _docstring(member):
+            entry.others.append(key)
+        elif member in described:
+            entry.shared.append(described[member])
+        else:
+            described[member] = _entry(package, f"{name}.{key}", member)
+            entry.members.append(described[member])
+    return entry
 
 
-def _entry(name: str, thing: Any, members: dict[str, Any]) -> Entry:
-    text, prompt, example = _docstring(thing).partition(">>> ")
-    documented = [_entry(key, member, {}) for key, member in members.items() if _docstring(member)]
-    others = [key for key, member in members.items() if not _docstring(member)]
-    return Entry(name, _parameters(thing), text.strip(), prompt + example, documented, others)
+def _entry(package: ModuleType, path: str, thing: Any) -> Entry:
+    label = re.sub(r"[._]", "-", f"{package.__name__}.{path}".lower())
+    text, prompt, session = _docstring(thing).partition(">>> ")
+    shown: Example | None
+    if path in EXAMPLES:
+        shown = Example(**EXAMPLES[path])
+    else:
+        source = inspect.unwrap(getattr(thing, "fget", None) or getattr(thing, "func", thing))
+        shown = example(prompt + session, vars(inspect.getmodule(source)) if session else {})
+    signature = _signature(thing)
+    written = "" if signature is None else _with_double_quotes(signature)
+    about = ARGUMENTS["shared"] | ARGUMENTS.get(path, {})
+    arguments = [
+        Argument(_with_double_quotes(one), about.get(name, {}))
+        for name, one in (signature.parameters if signature else {}).items()
+    ]
+    return Entry(path, label, written, text.strip(), arguments, shown, members=[], shared=[], others=[])
 
 
 def _docstring(thing: Any) -> str:
@@ -58,16 +108,22 @@ def _members(thing: Any) -> Iterator[tuple[str, Any]]:
         found = {key: one for key, one in own.items() if not inspect.isclass(one)}
     elif inspect.isclass(thing):
         inherited = (key for base in thing.__mro__ if base.__module__ != "builtins" for key in vars(base))
-        fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
+        fields = (
+            [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+        )
         found = {key: getattr(thing, key) for key in inherited if not key.startswith("_")}
-        found |= dict.fromkeys(field.name for field in fields)
+        found |= dict.fromkeys([*fields, *getattr(thing, "_fields", ())])
     return ((key, found[key]) for key in sorted(found) if not key.startswith("_"))
 
 
-def _parameters(thing: Any) -> str:
-    """A function's parameters and defaults, without `self` and the annotations."""
-    if not (inspect.isfunction(thing) or inspect.ismethod(thing)):
-        return ""
+def _signature(thing: Any) -> inspect.Signature | None:
+    """Without `self`, the annotations and the private parameters. What a reader does not call has none."""
+    if not (inspect.isroutine(thing) and callable(thing) or thing in CONSTRUCTED):
+        return None
     parameters = inspect.signature(thing).parameters.values()
-    bare = [one.replace(annotation=one.empty) for one in parameters if one.name != "self"]
-    return re.sub(r"'([^']*)'", r'"\1"', str(inspect.Signature(bare)))
+    public = (one for one in parameters if one.name != "self" and not PRIVATE.match(one.name))
+    return inspect.Signature([one.replace(annotation=one.empty) for one in public])
+
+
+def _with_double_quotes(code: object) -> str:
+    return re.sub(r"'([^']*)'", r'"\1"', str(code))

@@ -15,39 +15,13 @@ from glmbook.notebook.rendering import templates
 from glmbook.notebook.translation import translate
 from glmbook.publish.reference import data_sets, library, sources
 from glmbook.publish.reference.alphabet import by_letter
+from glmbook.publish.reference.docstrings import markdown, plain
 from glmbook.publish.references import term_label
 from glmbook.publish.slides.lectures import lecture_slides
 
 LISTING = re.compile(r"^:::\{listing\}[ \t]*(.*?)[ \t]*\n:::[ \t]*$", re.MULTILINE)
-CODE = re.compile(r'`+([^`]+)`+|("[^"\s]+")')
-
-
-def plain(text: str) -> str:
-    r"""Text that Markdown leaves as it is.
-
-    >>> print(plain("a_1 * <b>"))
-    a\_1 \* \<b\>
-    """
-    return re.sub(r"[\\`*_{}\[\]<>#$|&%~]|^[-+:]", r"\\\g<0>", text, flags=re.MULTILINE)
-
-
-def docstring(text: str) -> str:
-    r"""A docstring as Markdown: what stands in backticks and one-word strings are code, and the rest is text.
-
-    >>> print(docstring('Give ``k`` or "ml", not "a * b".'))
-    Give `k` or `"ml"`, not “a \* b”.
-    """
-    pieces, done = [], 0
-    for code in CODE.finditer(text):
-        pieces += [plain(text[done : code.start()]), f"`{code[1] or code[2]}`"]
-        done = code.end()
-    return re.sub(
-        r'`[^`]+`|"([^"`]+)"', lambda m: f"“{m[1]}”" if m[1] else m[0], "".join(pieces) + plain(text[done:])
-    )
-
-
 TEMPLATES = templates("glmbook.publish.reference", html=False)
-TEMPLATES.filters.update(plain=plain, docstring=docstring, term_label=term_label)
+TEMPLATES.filters.update(plain=plain, docstring=markdown, term_label=term_label)
 
 
 def listing(name: str, lang: str, book: Path, *, printed: bool = False) -> str:

@@ -39,10 +39,12 @@ def read_table(
     are an error unless `totals` is "drop" or "keep". `na` says whether NA among labels is a "label" or "missing".
 
     >>> import pathlib, tempfile
+    >>> text = "Forsøg 3;\\n;\\ndosis;døde\\n62,5;17\\n1.000,0;144\\n"
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     file = pathlib.Path(folder, "målinger.csv")
-    ...     _ = file.write_text("Forsøg 3;\\n;\\ndosis;døde\\n62,5;17\\n1.000,0;144\\n", encoding="cp1252")
-    ...     read_table(file)
+    ...     _ = file.write_text(text, encoding="cp1252")
+    ...     data = read_table(file)
+    >>> data
         dosis  døde
     0    62.5    17
     1  1000.0   144
