@@ -9,7 +9,9 @@ The mathematics of the book is in `theory/`, and it is the code that runs. Read 
     theory/model.py             chapter 6          eta = offset + X beta
     theory/irls.py              chapter 7          IRLS: working weights, the step, and step halving
     theory/information.py       chapters 5 and 7   the observed information
+    theory/firth.py             chapter 7          Firth's penalty, which keeps the estimates finite
     theory/inference.py         chapters 8 and 10  tests, error propagation and profile limits
+    theory/multiplicity.py      chapter 10         Tukey's and Holm's adjustments for several comparisons
     theory/residuals.py         chapter 9          residuals, leverage and Cook's distance
     theory/moments.py           chapters 12, 13    the method of moments
     theory/conjugate.py         chapters 14, 15    the update from (m, gamma) to (m1, gamma1), and the marginal density

@@ -9,17 +9,20 @@ from numpy.typing import ArrayLike
 
 from lib.hierarchy.models import estimate
 from lib.hierarchy.sample import sample_of
+from lib.inputs.call import Call
 from lib.inputs.columns import Column, Data
 from lib.inputs.matrices import model_of
-from lib.inputs.options import family_and_link, known_dispersion
+from lib.inputs.options import choose, family_and_link, known_dispersion
 from lib.inputs.problem import prepare
 from lib.numerics.arrays import Array, Matrix
 from lib.results import notices
 from lib.results.coefficients import Estimates
+from lib.results.firth import FirthFit, check_firth
 from lib.results.glm import GLMFit
 from lib.results.hierarchical import HierarchicalFit
 from lib.safeguards.aliasing import find_basis
 from lib.safeguards.iteration import iterates
+from lib.safeguards.penalised import solve_penalised
 from lib.safeguards.rounding import deviance
 from lib.safeguards.solver import solve
 from lib.safeguards.starts import first_guess
@@ -42,6 +45,7 @@ def glm(
     offset: Column | None = None,
     dispersion: float | str | None = None,
     size: float | None = None,
+    method: str = "ml",
 ) -> GLMFit:
     """Fits g(mu) = offset + X beta, where Y has mean mu and variance sigma^2 V(mu) / w.
 
@@ -50,12 +54,14 @@ def glm(
     name, an expression such as "log(t)", or an array.
 
     `dispersion` is sigma^2: by default 1 for counts and otherwise estimated. Give a known value, or "pearson" for
-    quasi-likelihood. `size` is the known size of a negative binomial.
+    quasi-likelihood. `size` is the known size of a negative binomial. `method="firth"` adds Jeffreys' penalty to the
+    likelihood of counts, which gives finite estimates also under separation.
 
     >>> import lib
     >>> glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").coef.round(5).to_dict()
     {'Intercept': -3.24793, 'dose': 0.00639}
     """
+    call = Call.of(glm, **locals())
     family, link = family_and_link(family, link, size)
     known = known_dispersion(family, dispersion)
     given = {
@@ -65,8 +71,13 @@ def glm(
         "frequencies": frequencies,
         "offset": offset,
     }
-    problem = prepare(formula, data, family, link, given, whole_counts=known == family.dispersion)
-    return _announced(GLMFit(solve(problem.model), problem.design.names, problem.n_used, known, problem))
+    problem = prepare(formula, call.table, family, link, given, whole_counts=known == family.dispersion)
+    if penalised := choose(str(method).lower(), ("ml", "firth"), "method") == "firth":
+        check_firth(problem.model, known)
+    kind, solver = (FirthFit, solve_penalised) if penalised else (GLMFit, solve)
+    return _announced(
+        kind(solver(problem.model), problem.design.names, problem.n_used, known, problem, _call=call)
+    )
 
 
 def glm_fit(
@@ -173,6 +184,7 @@ def hierarchical(
     >>> fit.prior
     Conjugate('poisson', m=0.14954, gamma=0.20715)
     """
+    call = Call.of(hierarchical, **locals())
     family, link = family_and_link(family, link, size)
     known = known_dispersion(family, dispersion, quasi=False)
     if family.size and exposure is not None:
@@ -187,11 +199,11 @@ def hierarchical(
         "frequencies": frequencies,
         "offset": offset,
     }
-    problem = prepare(formula, data, family, link, given | {"groups": groups, "censored": censored})
+    problem = prepare(formula, call.table, family, link, given | {"groups": groups, "censored": censored})
     method = method or ("reml" if problem.model.linear and mixing == "conjugate" else "ml")
     found = estimate(sample_of(problem), mixing, method, known)
     shared = found.solution, problem.design.names, problem.n_used, known, problem
-    return _announced(HierarchicalFit(*shared, found, method, mixing, plug_in))
+    return _announced(HierarchicalFit(*shared, found, method, mixing, plug_in, _call=call))
 
 
 def _announced(fit: Result) -> Result:

@@ -69,6 +69,7 @@ class Mixing(ABC):
     spread: Values
     dispersion: Values
     name: ClassVar[str]
+    on_link_scale: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

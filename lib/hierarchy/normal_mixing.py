@@ -30,6 +30,7 @@ class NormalMixing(Mixing):
     """The spread is the variance of the effect, and is reported as its standard deviation."""
 
     name: ClassVar[str] = "normal"
+    on_link_scale: ClassVar[bool] = True
 
     @classmethod
     def check(cls, sample: Sample, method: str) -> None:

@@ -63,6 +63,13 @@ class WithinGroups:
         weights = rows @ self._covariance
         return np.nan_to_num(((weights @ self._between) * weights).sum(1) / (weights * rows).sum(1), nan=1.0)
 
+    def joint_share_between(self, rows: Array) -> float:
+        """The mean of that share over uncorrelated combinations of the rows."""
+        weights = rows @ self._covariance
+        return float(np.trace(np.linalg.pinv(weights @ rows.T) @ weights @ self._between @ weights.T)) / len(
+            rows
+        )
+
     def reference(self, share: Values, wald: bool, unbiased: bool = False) -> Reference:
         """t with the groups' degrees of freedom, scaled as Satterthwaite would to the `share` that rests on them.
 

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from lib.inputs import levels
 from lib.inputs.columns import Values
-from lib.inputs.expression import Expression
-from lib.inputs.functions import C
+from lib.inputs.expression import Expression, Name, Step
+from lib.inputs.functions import C, astype, identity
 from lib.inputs.refusal import refuse
 
 
@@ -29,16 +29,29 @@ class Coding:
     is_labels: bool = False
     spans_intercept: bool = False
     contrasts: Contrasts | None = None
+    loses_last: bool = False
 
     @property
     def width(self) -> int:
         return 1 if self.fields is None else len(self.fields)
 
+    @property
+    def declared_factors(self) -> list[str]:
+        """The column x, if this is C(x) or C(x.astype(int)) rather than C(x > 0)."""
+        tree = self.expression.tree
+        while isinstance(tree, Step) and tree.function in (C, astype, identity):
+            tree = tree.args[0]
+        return [tree.column] if self.is_labels and isinstance(tree, Name) else []
+
+    def kept(self, reduced: bool) -> slice:
+        """A reduced factor loses its first level, and a natural spline its last column."""
+        return slice(0, self.width - reduced) if self.loses_last else slice(int(reduced), self.width)
+
     def names(self, reduced: bool) -> list[str]:
         if self.fields is None:
             return [self.name]
         fields, form = (
-            self.fields[reduced:],
+            self.fields[self.kept(reduced)],
             "{name}[T.{field}]" if reduced and self.is_labels else "{name}[{field}]",
         )
         if self.contrasts and fields:
@@ -51,7 +64,9 @@ class Coding:
         if self.contrasts and self.fields and self.fields[reduced:]:
             matrix = self.contrasts.get_coding_matrix(self.fields, reduced, sparse=as_sparse)
             return matrix if as_sparse else np.asarray(matrix, dtype=float)
-        return (sparse.eye_array if as_sparse else np.eye)(self.width, self.width - reduced, k=-reduced)
+        return (sparse.eye_array if as_sparse else np.eye)(
+            self.width, self.width - reduced, k=-self.kept(reduced).start
+        )
 
     def encode(self, value: Any, index: pd.Index) -> Any:
         """The value of the expression as each row's level, or as numbers with one row for each field."""
@@ -87,6 +102,9 @@ def learn_coding(
         if fields is None and np.ndim(value) == 2:
             fields = list((about and about.column_names) or range(np.shape(value)[1]))
         coding = Coding(name, expression, fields, spans_intercept=bool(about and about.spans_intercept))
+        # The columns of cr and cc add up to 1, though formulaic does not say so.
+        if isinstance(value, dict) and not coding.spans_intercept and np.allclose(sum(value.values()), 1):
+            coding = replace(coding, spans_intercept=True, loses_last=True)
     return coding, coding.encode(value, index)
 
 

@@ -32,14 +32,18 @@ class Spec:
     terms: list[Term]
     codings: dict[str, Coding]
 
+    def codings_of(self, term: Term) -> list[Coding]:
+        return [self.codings[factor.expr] for factor in term.factors if factor.expr in self.codings]
+
     @cached_property
     def products(self) -> list[tuple[Term, Product]]:
         """The blocks of columns. Each term adds what it spans and the terms before it do not."""
         spanned: set[frozenset[tuple[Coding, bool]]] = set()
         products: list[tuple[Term, Product]] = []
         for term in self.terms:
-            codings = [self.codings[factor.expr] for factor in term.factors if factor.expr in self.codings]
-            choices = [[(c, True), None] if c.spans_intercept else [(c, False)] for c in codings]
+            choices = [
+                [(c, True), None] if c.spans_intercept else [(c, False)] for c in self.codings_of(term)
+            ]
             parts = [tuple(filter(None, choice)) for choice in itertools.product(*choices)]
             products += [
                 (term, product) for product in _merged([p for p in parts if frozenset(p) not in spanned])
@@ -63,22 +67,25 @@ class Spec:
             columns[term] += [":".join(parts[::-1]) or INTERCEPT for parts in itertools.product(*names[::-1])]
         return columns
 
-    def at(self, columns: Mapping[str, Values], index: pd.Index) -> Matrix:
-        """The design of the fit's rows or of new ones."""
-        if not len(index):
-            return np.empty((0, sum(map(len, self.columns.values()))))
-        used = dict.fromkeys(coding for _, product in self.products for coding, _ in product)
-        return self.matrix({c: c.encode(c.expression.at(columns), index) for c in used}, len(index))
+    @property
+    def names(self) -> pd.Index:
+        return pd.Index([name for names in self.columns.values() for name in names], dtype=object)
 
-    def matrix(self, encoded: Mapping[Coding, Any], rows: int) -> Matrix:
-        width = sum(map(len, self.columns.values()))
-        filled = sum(
-            math.prod(c.width for c, _ in product if not c.is_labels) for _, product in self.products
-        )
+    def at(self, columns: Mapping[str, Values], index: pd.Index, only: Term | None = None) -> Matrix:
+        """The design of the fit's rows or of new ones, or its columns for one term."""
+        if not len(index):
+            return np.empty((0, len(self.names)))
+        used = dict.fromkeys(c for term, product in self.products for c, _ in product if only in (None, term))
+        return self.matrix({c: c.encode(c.expression.at(columns), index) for c in used}, len(index), only)
+
+    def matrix(self, encoded: Mapping[Coding, Any], rows: int, only: Term | None = None) -> Matrix:
+        width = sum(len(names) for term, names in self.columns.items() if only in (None, term))
         blocks = [
             (product, math.prod(float(f.expr) for f in term.factors if f.expr not in self.codings))
             for term, product in self.products
+            if only in (None, term)
         ]
+        filled = sum(math.prod(c.width for c, _ in product if not c.is_labels) for product, _ in blocks)
         if width > _SPARSE_RATIO * filled and max(rows, width) * width > _SPARSE_CELLS:
             return _sparse(blocks, encoded, rows, filled)
         return _dense(blocks, encoded, rows)
@@ -88,16 +95,13 @@ class Spec:
 class Design:
     X: Matrix
     spec: Spec
-
-    @cached_property
-    def names(self) -> pd.Index:
-        return pd.Index([name for names in self.spec.columns.values() for name in names], dtype=object)
+    names: pd.Index
 
 
 def build(formula: ModelFormula, columns: Mapping[str, Values], index: pd.Index) -> Design:
     encoded = dict(learn_coding(name, written, columns, index) for name, written in formula.factors.items())
     spec = Spec(formula.terms, {coding.name: coding for coding in encoded})
-    design = Design(spec.matrix(encoded, len(index)), spec)
+    design = Design(spec.matrix(encoded, len(index)), spec, spec.names)
     if not design.names.is_unique:
         twice = design.names[design.names.duplicated()][0]
         raise ValueError(f"Two coefficients would be named '{twice}'. Rename the column or the level.")
@@ -129,7 +133,9 @@ def _dense(blocks: list[tuple[Product, float]], encoded: Mapping[Coding, Any], r
     columns = [np.empty((0, rows))]
     for product, multiplier in blocks:
         parts = [
-            c.matrix(reduced, False).T.take(encoded[c], axis=1) if c.is_labels else encoded[c][reduced:]
+            c.matrix(reduced, False).T.take(encoded[c], axis=1)
+            if c.is_labels
+            else encoded[c][c.kept(reduced)]
             for c, reduced in product
         ]
         if multiplier != 1 or not parts:

@@ -29,6 +29,8 @@ _REMEDIES = {
     "offset": "Pass the offset as an argument: offset='log(t)'.",
     "cbind": "Put the count of successes on the left and name the trials with trials=.",
     "factor": "Write C(...) for a factor.",
+    "ns": "Write cr(x, df=k + 1) for the natural spline that R calls ns(x, df=k).",
+    "relevel": "Write C(g, Treatment('b')) to make b the reference level of g.",
     "ln": "Write log(...) for the natural logarithm.",
 }
 

@@ -1,5 +1,6 @@
 """Reads a model formula, and refuses those that would quietly fit something else than was meant."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,9 +10,18 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode, Factor, Term
 
-from lib.inputs.expression import Expression, column_named, parse_expression, with_aliases, without_aliases
+from lib.inputs.expression import (
+    Expression,
+    Name,
+    column_named,
+    parse_expression,
+    with_aliases,
+    without_aliases,
+)
+from lib.inputs.refusal import in_formula
 
 INTERCEPT = "Intercept"
+_DOT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?P<dot>(?<![\w.)\]])\.(?![\w.]))""")
 _GROUPS = "For a random effect, use lib.hierarchical with groups=."
 _ONE_RESPONSE = (
     "The left of a formula must be one response. For arithmetic, write I(...), as in I(after - before). For counts "
@@ -31,6 +41,12 @@ class ModelFormula:
     @property
     def response(self) -> str:
         return self.left.text
+
+    def written(self, term: Term) -> str:
+        """The term as a formula must spell it."""
+        return ":".join(
+            _written(self.factors[f.expr]) if f.expr in self.factors else f.expr for f in term.factors
+        )
 
 
 @lru_cache(maxsize=256)
@@ -75,6 +91,49 @@ def parse(text: str) -> ModelFormula:
         list(dict.fromkeys(Term(renamed.get(factor, factor) for factor in term.factors) for term in terms)),
         {renamed[factor].expr: found for factor, found in written.items()},
     )
+
+
+def updated(old: str, change: str) -> str:
+    """The formula `change`, in which a dot on either side stands for that side of `old`, and so does an empty left."""
+    if not isinstance(change, str) or "~" not in change:
+        raise ValueError(
+            f"update takes a formula such as '~ . + x', not {change!r}. Give other data as data=."
+        )
+    before, (left, right) = parse(old), change.split("~", 1)
+    if left.strip() in ("", ".") and right.strip() == ".":
+        return old
+    terms = " + ".join(before.written(term) for term in before.terms if term.degree)
+    dotted = _without_dots(right, f"({terms or 1})")
+    constant = "0 + " * (dotted != right and all(term.degree for term in before.terms))
+    text = f"{_without_dots(left.strip() or '.', _written(before.left))} ~ {constant}{dotted}"
+    after = parse(text)
+    _refuse_idle_removals(DefaultFormulaParser().get_ast(with_aliases(text)))
+    kept = ["0"] * all(term.degree for term in after.terms) + [
+        after.written(t) for t in after.terms if t.degree
+    ]
+    return f"{_written(after.left)} ~ {' + '.join(kept) or 1}"
+
+
+def _without_dots(side: str, meaning: str) -> str:
+    return _DOT.sub(lambda found: meaning if found["dot"] else found[0], side)
+
+
+def _written(expression: Expression) -> str:
+    return in_formula(expression.tree.column) if isinstance(expression.tree, Name) else expression.text
+
+
+def _refuse_idle_removals(node: object) -> None:
+    """To take away a term that is not there is a slip, which would pass for the smaller model."""
+    if not isinstance(node, ASTNode):
+        return
+    if node.operator.symbol == "-" and len(sides := list(node.args)) == 2:
+        present, removed = ({term for term in side.to_terms() if term.degree} for side in sides)
+        if removed and not removed & present:
+            names = ", ".join(sorted(map(str, present))) or "none"
+            message = f"There is no term {min(map(str, removed))} to remove. The terms are: {names}."
+            raise ValueError(without_aliases(message))
+    for side in node.args:
+        _refuse_idle_removals(side)
 
 
 def _expression(factor: Factor) -> Expression:

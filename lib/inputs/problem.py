@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from formulaic.parser.types import Term
+from scipy import sparse
 
 from lib.inputs import columns, levels
 from lib.inputs.columns import Column, Data, label
@@ -98,7 +99,14 @@ class Problem:
         """The same rows under other terms."""
         spec = replace(self.design.spec, terms=terms)
         X = spec.at(self.rows.columns, self.index)
-        return replace(self, design=Design(X, spec), model=replace(self.model, X=X))
+        return replace(self, design=Design(X, spec, spec.names), model=replace(self.model, X=X))
+
+    def restricted(self, origin: Array, directions: Array, free: Indices) -> "Problem":
+        """The same rows with beta = origin + `directions` z, where z is the `free` coefficients."""
+        old = self.model.X
+        X = old @ (directions if isinstance(old, np.ndarray) else sparse.csr_array(directions))
+        model = replace(self.model, X=X, offset=self.model.predictor(origin))
+        return replace(self, design=Design(X, self.design.spec, self.design.names[free]), model=model)
 
     def design_at(self, table: pd.DataFrame) -> tuple[Matrix, Array]:
         """The design matrix and the offset of new rows."""

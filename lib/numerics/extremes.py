@@ -61,4 +61,5 @@ def _ascend(f: Callable[[Array], float], z: Array, radius: float) -> tuple[Array
         if moved < SHORTEST_STEP or np.isinf(value):
             break
     last, near, far = (f(z - distance * way) for distance in BACK)
-    return z, np.inf if last - near > near - far > 0 else value
+    # Within a step of a pole the slope may point across it, so that the way back leads to the other side.
+    return z, np.inf if last - near > abs(near - far) > 0 else value

@@ -1,8 +1,8 @@
 """What every fit of a formula can do, whether it is a generalized linear model or a hierarchical one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,13 +11,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lib.hierarchy.sample import Sample, sample_of
+from lib.inputs.call import Call
 from lib.inputs.columns import Data, as_table
+from lib.inputs.grid import reference_grid, variable_names
+from lib.inputs.hypothesis import read_hypothesis
 from lib.inputs.options import check_draws, check_level, choose
 from lib.inputs.problem import Problem
 from lib.inputs.refusal import refuse
 from lib.inputs.response import check_responses
 from lib.numerics.arrays import Array, Indices, Matrix, Seed, dense, distinct_rows
-from lib.results import notices
+from lib.results import effects, hypotheses, notices
 from lib.results.coefficients import Estimates
 from lib.results.envelope import simulated_envelope
 from lib.results.notices import listed
@@ -55,8 +58,15 @@ class Fit(Estimates, ABC):
     """A subclass gives the distribution of the rows, and says how its model is fitted again."""
 
     problem: Problem
+    _call: Call = field(kw_only=True)
     _kinds_of_residual: ClassVar[tuple[str, ...]]
     _n_spreads: ClassVar[int] = 0
+    _wald_holds: ClassVar[bool] = True
+
+    @property
+    def formula(self) -> str:
+        """The formula that was fitted."""
+        return self.problem.formula.text
 
     @property
     def family(self) -> Family:
@@ -101,7 +111,12 @@ class Fit(Estimates, ABC):
     @property
     def aic(self) -> float:
         """-2 `loglik` + 2 times the number of parameters, an estimated dispersion or spread among them."""
-        return -2 * self.loglik + 2 * (len(self._names) + self._n_spreads + (self.known_dispersion is None))
+        return -2 * self.loglik + 2 * self._n_parameters
+
+    @property
+    def bic(self) -> float:
+        """-2 `loglik` + ln(n) times the number of parameters, where n counts the observations and not their trials."""
+        return -2 * self.loglik + float(np.log(self.n_used)) * self._n_parameters
 
     @property
     def leverage(self) -> pd.Series:
@@ -215,6 +230,100 @@ class Fit(Estimates, ABC):
         """
         critical = self._reference(self._unit_rows).critical_value(check_level(level))
         return propagate(function, self.coef, self._root, np.broadcast_to(critical, len(self._names)), method)
+
+    def ratios(self, level: float = 0.95, method: str | None = None) -> pd.DataFrame:
+        """exp of the coefficients: odds ratios under the logit link, and rate ratios under the log link.
+
+        The intervals and tests are Wald's, unless `method` is "profile", the fit is Firth's or an estimate is infinite.
+
+        >>> import lib
+        >>> lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted").ratios().round(3)
+                            estimate  lower  upper  p_value
+        length[T.short]        0.342  0.150  0.780    0.011
+        thickness[T.thick]     1.822  0.691  4.804    0.225
+        thickness[T.thin]      0.201  0.074  0.543    0.002
+        """
+        return effects.ratios(self, check_level(level), method)
+
+    def means(
+        self,
+        names: str | Sequence[str] | None = None,
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        level: float = 0.95,
+        population: bool = False,
+    ) -> pd.DataFrame:
+        """The adjusted mean at each level of some variables, per trial or unit of exposure.
+
+        Other factors are averaged with equal weights on the link scale, and other covariates are held at their
+        mean. `at` gives the values of any variable. Normal effects are held at 0, unless `population` asks for the
+        mean over all groups.
+
+        >>> import lib
+        >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
+        >>> fit.means("length").round(3)
+                 mean  lower  upper
+        length
+        long    0.654  0.512  0.773
+        short   0.392  0.268  0.533
+        """
+        grid = reference_grid(self.problem, variable_names(by) + variable_names(names), at or {})
+        return effects.means(self, grid, check_level(level), population)
+
+    def contrasts(
+        self,
+        names: str | Sequence[str],
+        by: str | Sequence[str] | None = None,
+        at: Mapping[str, Any] | None = None,
+        adjust: str | None = None,
+        against: Any = None,
+        level: float = 0.95,
+        method: str | None = None,
+    ) -> pd.DataFrame:
+        """The differences between adjusted `means` on the link scale, and their ratios where the link gives some.
+
+        All pairs are compared, or each level `against` one. `adjust` is "tukey", the default for all pairs, "holm",
+        the default otherwise, "bonferroni" or "none"; it applies within each level of `by`. `method` is as in `ratios`.
+
+        >>> import lib
+        >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
+        >>> fit.contrasts("thickness")[["ratio", "ratio_lower", "ratio_upper", "p_value"]].round(3)
+                        ratio  ratio_lower  ratio_upper  p_value
+        contrast
+        medium - thick  0.549        0.172        1.750    0.446
+        medium - thin   4.982        1.514       16.395    0.004
+        thick - thin    9.078        2.600       31.692    0.000
+        """
+        grid = reference_grid(self.problem, variable_names(by) + variable_names(names), at or {})
+        return effects.contrasts(
+            self, grid, len(variable_names(by)), against, adjust, check_level(level), method
+        )
+
+    def test(self, hypothesis: str | Sequence[str], method: str | None = None) -> pd.DataFrame:
+        """Tests linear equations in the coefficients, such as "x1 = x2, x3 = 0". A term's name sets all its own to 0.
+
+        `method` is "likelihood_ratio", the default, "wald" or "score". The statistic is referred to chi-square(df), or
+        over df to the F distribution if a dispersion is estimated or the groups are few.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.test("Intercept + 500 * dose = 0").round(3)
+                          statistic  df  p_value
+        likelihood_ratio       0.22   1    0.639
+        """
+        method = method or ("likelihood_ratio" if self._maximised else "wald")
+        choose(method, ("likelihood_ratio", "wald", "score"), "method")
+        return hypotheses.tested(self, read_hypothesis(hypothesis, self.problem.design), method)
+
+    def update(self, formula: str = "~ .", data: Data | None = None, **changes: Any) -> "Fit":
+        """The same call with another formula, other data or other arguments. A dot stands for that side as it was.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.update("~ . + I(dose**2)", link="probit").formula
+        'dead ~ dose + I(dose ** 2)'
+        """
+        return self._call.again(formula, data, changes)
 
     def predict(
         self, new: Data | None = None, interval: str = "confidence", level: float = 0.95
@@ -347,6 +456,15 @@ class Fit(Estimates, ABC):
     def _test(self, small: "Fit", large: "Fit", df: int, shown: "Fit") -> dict[str, float]:
         """A row of an analysis of deviance in which this is the largest model."""
 
+    @abstractmethod
+    def _score_statistic(self, small: "Fit") -> float:
+        """The score test of a smaller model against this one."""
+
+    @property
+    def _has_link_effects(self) -> bool:
+        """Whether groups add effects to eta, so that g^-1(eta) is not the mean over all of them."""
+        return False
+
     @property
     def _other_parameters(self) -> dict[str, Callable[[str, float], Array]]:
         """For each parameter beyond the coefficients, its limits given a method and a critical value."""
@@ -361,8 +479,12 @@ class Fit(Estimates, ABC):
     def _maximised(self) -> bool:
         return True
 
-    def _reference(self, rows: Matrix) -> Reference:
-        """What the Wald statistic for each x' beta is held against."""
+    def _reference(self, rows: Matrix, wald: bool = True) -> Reference:
+        """What the Wald or likelihood ratio statistic for each x' beta is held against."""
+        return Reference(self._df_dispersion)
+
+    def _joint_reference(self, rows: Array, method: str = "wald") -> Reference:
+        """The same for one test of them all."""
         return Reference(self._df_dispersion)
 
     def _about_rows(self, rows: NewRows) -> dict[str, Any]:
@@ -373,6 +495,20 @@ class Fit(Estimates, ABC):
         return rows.eta, rows.se * np.sqrt(self._scale)
 
     # What the kinds share.
+
+    @property
+    def _n_parameters(self) -> int:
+        return len(self._names) + self._n_spreads + (self.known_dispersion is None)
+
+    @property
+    def _has_likelihood(self) -> bool:
+        return not self.quasi and self.family.log_peak is not None
+
+    def _population_means(self, X: Array, offset: Array, level: float) -> Array:
+        estimate, se = self.solution.estimate(X)
+        return Fit._confidence(
+            self, NewRows(None, pd.RangeIndex(len(X)), X, offset, estimate + offset, se), level
+        )
 
     @cached_property
     def _sample(self) -> Sample:

@@ -10,7 +10,7 @@ import pandas as pd
 from lib.numerics.arrays import dense
 from lib.results import notices
 from lib.results.any_fit import Fit
-from lib.results.tables import beside
+from lib.results.tables import beside, explained
 from lib.safeguards.aliasing import find_basis
 from lib.theory.model import Model
 
@@ -45,27 +45,33 @@ def anova(*fits: Fit) -> pd.DataFrame:
 def drop1(fit: Fit) -> pd.DataFrame:
     """Tests each term against the model without it, passing over those that are part of an interaction.
 
-    The columns are those of `anova`, and describe the model without the term.
+    The columns are those of `anova` and the AIC, and describe the model without the term.
 
     >>> import lib
     >>> fit = lib.glm("survived ~ length * thickness", lib.load("plums"), "binomial", trials="planted")
     >>> drop1(fit).round(3)
-                      df  deviance  df_residual  residual_deviance  p_value
-    length:thickness   2     1.885            2              1.885     0.39
+                      df  deviance  df_residual  residual_deviance  p_value     aic
+    length:thickness   2     1.885            2              1.885     0.39  28.983
     """
     _check_kinds(fit)
     terms = _terms(fit)
     free = [term for term in terms if not any(set(term.factors) < set(other.factors) for other in terms)]
     without = (_with_terms(fit, [other for other in terms if other != term]) for term in free)
-    return _tests([str(term) for term in free], ((small, fit, small) for small in without), fit)
+    table = _tests(
+        [str(term) for term in free], ((small, fit, small) for small in without), fit, with_aic=True
+    )
+    return explained(table, {notices.NO_AIC: table["aic"].hasnans})
 
 
-def _tests(labels: list[str], steps: Iterable[tuple[Fit, Fit, Fit]], largest: Fit) -> pd.DataFrame:
+def _tests(
+    labels: list[str], steps: Iterable[tuple[Fit, Fit, Fit]], largest: Fit, with_aic: bool = False
+) -> pd.DataFrame:
     """Each step is the smaller model, the larger, and the one of them that its row describes."""
 
     def row(small: Fit, large: Fit, shown: Fit) -> dict[str, float]:
         df = small.df_residual - large.df_residual + large._n_spreads - small._n_spreads
-        return {"df": df} | largest._test(small, large, df, shown)
+        aic = {"aic": shown.aic if shown._has_likelihood else np.nan} if with_aic else {}
+        return {"df": df} | largest._test(small, large, df, shown) | aic
 
     rows = [row(*step) for step in steps]
     table = pd.DataFrame(rows, labels, None if rows else list(row(largest, largest, largest)))
@@ -100,6 +106,8 @@ def _check_nested(small: Fit, large: Fit) -> str:
     if outside := [j for j in find_basis(joint).kept if j >= b.X.shape[1]]:
         name = [*small.columns, "the offset"][outside[0] - b.X.shape[1]]
         raise ValueError(f"{pair} are not nested: the second cannot express {name}.{_instead(small, large)}")
+    if small._wald_holds != large._wald_holds:
+        raise ValueError('Only one of the fits has method="firth". Fit both by the same method.')
     if small.known_dispersion != large.known_dispersion:
         remedy = "Leave out dispersion= in both." if large._n_spreads else "Give them the same dispersion=."
         raise ValueError(f"The fits treat the dispersion differently. {remedy}")

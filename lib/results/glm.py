@@ -21,10 +21,10 @@ from lib.results.report import Report
 from lib.safeguards import rounding
 from lib.safeguards.aliasing import find_basis
 from lib.safeguards.profiles import Rise, profile_deviance, profile_intervals
-from lib.safeguards.refits import refit
+from lib.safeguards.refits import Refits, refit
 from lib.safeguards.solver import solve_if_valid
 from lib.theory import residuals
-from lib.theory.inference import Reference
+from lib.theory.inference import Reference, score_statistic
 from lib.theory.irls import sums_at
 from lib.theory.model import Model
 from lib.theory.residuals import Influence
@@ -111,7 +111,7 @@ class GLMFit(Fit):
             "Null deviance": self.null_deviance,
             "Estimated dispersion" if self.known_dispersion is None else "Known dispersion": self.dispersion,
         }
-        if not self.quasi and self.family.log_peak:
+        if self._has_likelihood:
             facts["AIC"] = self.aic
         title = "Quasi-likelihood fit" if self.quasi else "Generalized linear model"
         return Report(title, facts, self.coefficients(), self.notes)
@@ -199,14 +199,17 @@ class GLMFit(Fit):
         limits = prediction_limits(self, eta := rows.eta + log_exposure, rows.se, weights, level)
         return np.column_stack([self._mean(eta) * size, self.problem.whole_if_counts(limits * size[:, None])])
 
+    def _refit(self, model: Model, keep_eta: bool = False) -> Refits:
+        return refit(self.solution, model, keep_eta)
+
     def _refits(self, sample: Sample) -> tuple[Array, Array, dict[str, Any]]:
-        fits = refit(self.solution, sample.model)
+        fits = self._refit(sample.model)
         dispersion = self._dispersions(fits.pearson)
         rest = {"deviance": fits.deviance, "pearson": fits.pearson, "dispersion": dispersion}
         return fits.coef, fits.se * np.sqrt(dispersion)[:, None], rest | {"on_boundary": fits.on_boundary}
 
     def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
-        fits = refit(self.solution, sample.model, keep_eta=True)
+        fits = self._refit(sample.model, keep_eta=True)
         dispersion = self._dispersions(fits.pearson)[:, None]
         values = _residuals(sample, fits.eta, dispersion, kind, rng)
         return values if kind == "quantile" else values / np.sqrt(dispersion)
@@ -224,6 +227,16 @@ class GLMFit(Fit):
         return row | {
             "p_value": float(Reference(self._df_dispersion).p_value(np.divide(fall, self.dispersion), df))
         }
+
+    @np.errstate(all="ignore")
+    def _score_statistic(self, small: Fit) -> float:
+        if np.isinf(small.deviance) or small.solution.pinned is not None:
+            raise ValueError(
+                'The hypothesis puts some means at or beyond the end of their range. Use method="likelihood_ratio".'
+            )
+        model, eta = replace(self.problem.model, X=self.solution.basis.X), small.solution.eta
+        _, score, W = np.where(np.isfinite(eta), rounding.row_terms(model, eta), 0.0) * model.w
+        return score_statistic(score @ model.X, model.gram(W)) / self.dispersion
 
     def _dispersions(self, pearson: Array) -> Array:
         return (

@@ -30,7 +30,7 @@ from lib.results.tables import beside, explained
 from lib.safeguards import rounding
 from lib.safeguards.profiles import Rise
 from lib.safeguards.solution import ConvergenceError
-from lib.theory.inference import Reference, boundary_p_value, p_value
+from lib.theory.inference import Reference, boundary_p_value, p_value, score_statistic
 from lib.theory.residuals import Influence
 
 # A likelihood ratio statistic below the first, plus the second as a share of the log-likelihood, is rounding error.
@@ -425,6 +425,22 @@ class HierarchicalFit(Fit):
         described = {"df_residual": shown.df_residual, "loglik": shown.loglik, "aic": shown.aic}
         return {"deviance": fall} | described | {"p_value": float(p)}
 
+    @np.errstate(all="ignore")
+    def _score_statistic(self, small: Fit) -> float:
+        """The spread is held at its estimate under the hypothesis."""
+        assert isinstance(small, HierarchicalFit)
+        held, likelihood = (
+            small.estimation.ordinary or small.estimation,
+            (self.estimation.ordinary or self.estimation).likelihood,
+        )
+        if small.on_boundary:
+            raise ValueError('Under the hypothesis some estimate is infinite. Use method="likelihood_ratio".')
+        sample, p = likelihood.sample.with_model(offset=held.solution.eta), likelihood.p
+        _, score, information = replace(likelihood, sample=sample).evaluate(
+            np.append(np.zeros(p), held.others)
+        )
+        return score_statistic(score[:p], information[:p, :p])
+
     # Few groups.
 
     def _with(self, plug_in: bool | None) -> Self:
@@ -458,7 +474,17 @@ class HierarchicalFit(Fit):
         share = self._within.share_between(rows @ self.solution.basis.to_beta)
         return self._within.reference(share, wald, unbiased=self.method != "ml")
 
+    def _joint_reference(self, rows: Array, method: str = "wald") -> Reference:
+        if not self._few_groups or method == "score":
+            return Reference()
+        share = self._within.joint_share_between(rows @ self.solution.basis.to_beta)
+        return self._within.reference(share, method == "wald", unbiased=self.method != "ml")
+
     # The rows.
+
+    @property
+    def _has_link_effects(self) -> bool:
+        return self._groups.on_link_scale
 
     @property
     def _plain_eta(self) -> Array:

@@ -15,6 +15,31 @@ NO_STANDARD_ERROR = (
 )
 NO_CREDIBILITY = "A censored group has no mean of its own, and so no credibility."
 NO_PRIOR = "A group whose prior has no finite estimate is judged by its own rows alone."
+NO_AIC = "A fit without a likelihood has no AIC."
+NOT_ESTIMABLE = "The data cannot estimate the rows that are empty."
+NO_VALID_MEAN = "An empty row may have a linear predictor that gives no valid mean."
+NO_RATIO = (
+    "The columns of a spline, a polynomial or a baseline are no ratios. Compare values with contrasts()."
+)
+
+# How to read a table.
+ODDS_RATIOS = "The ratios are odds ratios."
+MEAN_RATIOS = "The ratios are ratios of means, such as rate ratios."
+HAZARD_RATIOS = "The ratios are hazard ratios."
+WITHIN_GROUPS = "They compare rows of the same group."
+TYPICAL_GROUP = "The means are those of a group whose effects are 0."
+SHARED_VARIABLES = (
+    "A variable that is in several terms has no single ratio: each holds where the other terms are 0. "
+    "contrasts() gives the ratios elsewhere."
+)
+AVERAGED_INTERACTION = "The contrasts are averaged over an interaction. Use by= to see them at each level."
+PROFILED = "Some or all of the intervals and tests come from the profile likelihood."
+ADJUSTMENTS = {
+    "tukey": "The intervals and p-values are adjusted for multiple comparisons by Tukey's method.",
+    "holm": "The p-values are adjusted for multiple comparisons by Holm's method, and the intervals by Bonferroni's.",
+    "bonferroni": "The intervals and p-values are adjusted for multiple comparisons by Bonferroni's method.",
+    "none": "The intervals and p-values are not adjusted for multiple comparisons.",
+}
 
 
 class FitWarning(UserWarning):
@@ -111,6 +136,10 @@ class OverdispersionWarning(FitWarning):
 
 class NoTestWarning(FitWarning):
     template = "There is no test for {names}: the other terms already express it, so it adds no parameter."
+
+
+class NotEstimableWarning(FitWarning):
+    template = "The data cannot estimate {names}: a combination of levels is missing, aliased or separated."
 
 
 class NoStandardErrorWarning(FitWarning):

@@ -9,6 +9,7 @@ from scipy import special
 
 from lib.numerics.arrays import Array, Values
 from lib.numerics.extremes import range_in_ball
+from lib.numerics.matrices import solve
 
 # A step, in standard errors, over which a smooth function is a polynomial of degree four to within rounding.
 DIFFERENCE_STEP = 1e-3
@@ -33,7 +34,7 @@ class Reference(NamedTuple):
     n: Values = None
     wald: bool = False
 
-    def critical_value(self, level: float) -> Values:
+    def critical_value(self, level: Values) -> Values:
         """The square root of the statistic's quantile for q = 1, as in estimate -+ critical value times se."""
         upper = (1 + level) / 2
         t = special.ndtri(upper) if np.all(np.isinf(self.df)) else special.stdtrit(self.df, upper)
@@ -54,6 +55,17 @@ class Reference(NamedTuple):
 def p_value(statistic: ArrayLike, df: ArrayLike) -> Array:
     """The upper tail of chi-square(df)."""
     return Reference().p_value(np.asarray(statistic), df)
+
+
+def wald_statistic(difference: Array, root: Array) -> float:
+    """d' Sigma^-1 d, for a vector d with the covariance Sigma = `root` @ `root`.T."""
+    scale = np.linalg.norm(root, axis=1)
+    return float(np.sum(np.linalg.lstsq(root / scale[:, None], difference / scale)[0] ** 2))
+
+
+def score_statistic(score: Array, information: Array) -> float:
+    """l'(beta)' i(beta)^-1 l'(beta) in the larger model, at the estimate of the smaller."""
+    return float(score @ solve(information, score))
 
 
 def boundary_p_value(statistic: float, df: int) -> float:

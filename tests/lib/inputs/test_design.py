@@ -32,9 +32,16 @@ FACTORS = [
         "poly(x, 2, raw=True)",
         "bs(x, df=4)",
         "bs(x, df=4, include_intercept=True)",
-        "cr(x, df=3)",
+        "cr(x, df=3, constraints='center')",
     ],
-    *["cc(x, df=3)", "scale(x)", "standardize(year)", "hashed(a, levels=3)", "{x + 1}", "Q('a b')"],
+    *[
+        "cc(x, df=3, constraints='center')",
+        "scale(x)",
+        "standardize(year)",
+        "hashed(a, levels=3)",
+        "{x + 1}",
+        "Q('a b')",
+    ],
 ]
 
 

@@ -1,0 +1,42 @@
+"""The three tests of a linear hypothesis about the coefficients. Each `fit` is a `Fit`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lib.inputs.hypothesis import Hypothesis
+from lib.results.notices import listed
+from lib.theory.inference import Reference, wald_statistic
+
+
+def tested(fit: Any, hypothesis: Hypothesis, method: str) -> pd.DataFrame:
+    L, df = hypothesis.L, len(hypothesis.L)
+    if not (estimable := fit.solution.basis.estimable(L)).all():
+        names = listed(fit.columns[L[~estimable].any(axis=0)])
+        raise ValueError(
+            f"The data cannot test what the hypothesis says of {names}: other columns express the same. "
+            "lib.drop1 tests what is left of a term."
+        )
+    statistic, reference = (_wald if method == "wald" else _by_refitting)(fit, hypothesis, method)
+    row = {"statistic": statistic, "df": df, "p_value": float(np.squeeze(reference.p_value(statistic, df)))}
+    return pd.DataFrame([row], [method])
+
+
+def _wald(fit: Any, hypothesis: Hypothesis, method: str) -> tuple[float, Reference]:
+    L, c = hypothesis
+    estimate, se = fit.solution.estimate(L)
+    if np.isnan(se).any():
+        raise ValueError(
+            'An estimate on the boundary has no standard error, and so no Wald test. Use method="likelihood_ratio".'
+        )
+    return wald_statistic(estimate - c, L @ fit.solution.root) / fit._scale, fit._joint_reference(L)
+
+
+def _by_refitting(fit: Any, hypothesis: Hypothesis, method: str) -> tuple[float, Reference]:
+    fit._need_maximum("likelihood ratio or score tests")
+    small = fit._fitted_to(fit.problem.restricted(*hypothesis.solutions()))
+    if method == "score":
+        return fit._score_statistic(small), fit._joint_reference(hypothesis.L, method)
+    fall = fit._test(small, fit, len(hypothesis.L), small)["deviance"]
+    return fall / fit._scale, fit._joint_reference(hypothesis.L, method)
