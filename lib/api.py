@@ -47,18 +47,19 @@ def glm(
     size: float | None = None,
     method: str = "ml",
 ) -> GLMFit:
-    """Fits g(mu) = offset + X beta, where Y has mean mu and variance sigma^2 V(mu) / w.
+    """Fits $g(mu) = offset + X beta$, where $Y$ has mean $mu$ and variance $sigma^2 V(mu) / w$.
 
-    With `trials` or `exposure` the response is a count, and Y is that count per trial or unit. With `weights` the
-    response is the mean Y itself. `frequencies` counts the observations that a row stands for. Each is a column's
+    With `trials` or `exposure` the response is a count, and $Y$ is that count per trial or unit. With `weights` the
+    response is the mean $Y$ itself. `frequencies` counts the observations that a row stands for. Each is a column's
     name, an expression such as "log(t)", or an array.
 
-    `dispersion` is sigma^2: by default 1 for counts and otherwise estimated. Give a known value, or "pearson" for
-    quasi-likelihood. `size` is the known size of a negative binomial. `method="firth"` adds Jeffreys' penalty to the
-    likelihood of counts, which gives finite estimates also under separation.
+    `dispersion` is $sigma^2$: by default 1 for counts and otherwise estimated. Give a known value, or "pearson" for
+    quasi-likelihood. `size` is the known size of a negative binomial. `method="firth"` adds Jeffreys' penalty,
+    $ln det(X^T W X) / 2$, to the log-likelihood of counts, which gives finite estimates also under separation.
 
     >>> import lib
-    >>> glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").coef.round(5).to_dict()
+    >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+    >>> fit.coef.round(5).to_dict()
     {'Intercept': -3.24793, 'dose': 0.00639}
     """
     call = Call.of(glm, **locals())
@@ -91,10 +92,11 @@ def glm_fit(
     dispersion: float | str | None = None,
     size: float | None = None,
 ) -> Estimates:
-    """`glm` for a design matrix, dense or sparse, that already has its column of ones. y is a mean with `weights`.
+    """`glm` for a design matrix, dense or sparse, that already has its column of ones. `y` is a mean with `weights`.
 
-    >>> glm_fit([[1, 0], [1, 1]], [0.5, 0.75], "binomial", weights=[4, 4]).coef.round(4).abs().tolist()
-    [0.0, 1.0986]
+    >>> fit = glm_fit([[1, 0], [1, 1]], [0.25, 0.75], "binomial", weights=[4, 4])
+    >>> fit.coef.round(4).tolist()
+    [-1.0986, 2.1972]
     """
     family, link = family_and_link(family, link, size)
     known = known_dispersion(family, dispersion)
@@ -125,12 +127,13 @@ def irls(
     start: ArrayLike | None = None,
     size: float | None = None,
 ) -> Iterator[Step]:
-    """The iterates beta + (X' W X)^-1 score behind `glm_fit`, from the start onwards.
+    """The iterates $beta + (X^T W X)^{-1} score$ behind `glm_fit`, from the start onwards.
 
     After six of them the observed information takes over from the expected; under the canonical link the two are
     the same. `converged` says that the deviance has stopped falling, as it also does under separation.
 
-    >>> [round(step.deviance, 3) for step in irls([[1], [1]], [1, 3], "poisson", start=[0])][:4]
+    >>> steps = irls([[1], [1]], [1, 3], "poisson", start=[0])
+    >>> [round(step.deviance, 3) for step in steps][:4]
     [2.592, 1.465, 1.054, 1.046]
     """
     model = model_of(X, y, *family_and_link(family, link, size), weights, offset, whole_counts=False)
@@ -167,12 +170,12 @@ def hierarchical(
     mixing: str = "conjugate",
     plug_in: bool = False,
 ) -> HierarchicalFit:
-    """Fits a model in which each group draws its own mu from `Conjugate(family, m, gamma)`, g(m) = offset + X beta.
+    """Fits a model in which each group draws its own $mu$ from a `Conjugate` with $g(m) = offset + X beta$.
 
-    gamma is the same in all groups, except in the Poisson family, where k = gamma / m is. The arguments are
-    those of `glm`, and: `groups`, which names the rows that share a mu (by default none do); `censored`, true in
+    $gamma$ is the same in all groups, except in the Poisson family, where $k = gamma / m$ is. The arguments are
+    those of `glm`, and: `groups`, which names the rows that share a $mu$ (by default none do); `censored`, true in
     rows that mean "this many or more"; `method`, "ml", "moments" or, by default for the normal linear model,
-    "reml"; and `mixing`, "conjugate" or "normal" for g(mu) = offset + X beta + b with b ~ N(0, sigma^2).
+    "reml"; and `mixing`, "conjugate" or "normal" for $g(mu) = offset + X beta + b$ with $b ~ N(0, sigma^2)$.
     A continuous family needs its known `dispersion`, or groups with replicates to estimate it from.
 
     Intervals and tests allow for the spread being estimated from few groups. With `plug_in=True` they are the
@@ -180,7 +183,9 @@ def hierarchical(
 
     >>> import lib
     >>> storms = lib.load("thunderstorms")
-    >>> fit = hierarchical("episodes ~ 1", storms, "poisson", frequencies="days", censored="or_more")
+    >>> fit = lib.hierarchical(
+    ...     "episodes ~ 1", storms, "poisson", frequencies="days", censored="or_more"
+    ... )
     >>> fit.prior
     Conjugate('poisson', m=0.14954, gamma=0.20715)
     """

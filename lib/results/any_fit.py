@@ -75,7 +75,7 @@ class Fit(Estimates, ABC):
 
     @property
     def link(self) -> Link:
-        """The link g, with eta = g(mu)."""
+        """The link $g$, with $eta = g(mu)$."""
         return self.problem.model.link
 
     @property
@@ -85,22 +85,22 @@ class Fit(Estimates, ABC):
 
     @property
     def observed(self) -> pd.Series:
-        """y on the scale of `fitted`: a proportion, a rate or the response itself."""
+        """$y$ on the scale of `fitted`: a proportion, a rate or the response itself."""
         return self._by_row(self.problem.model.y / self.problem.exposure_in_offset, "observed")
 
     @property
     def fitted(self) -> pd.Series:
-        """g^-1(eta), per trial or unit of exposure. Under a normal effect, it is the mean of mu over all groups."""
+        """$g^{-1}(eta)$, per trial or unit of exposure. Under a normal effect, the mean of $mu$ over all groups."""
         return self._by_row(self._mean(self.solution.eta) / self.problem.exposure_in_offset, "fitted")
 
     @property
     def linear_predictor(self) -> pd.Series:
-        """eta = offset + X beta."""
+        """$eta = offset + X beta$."""
         return self._by_row(self.solution.eta - np.log(self.problem.exposure_in_offset), "linear_predictor")
 
     @property
     def design_matrix(self) -> pd.DataFrame:
-        """X, with every column of the formula."""
+        """$X$, with every column of the formula."""
         return pd.DataFrame(dense(self.problem.model.X), self.problem.index, self.columns, copy=True)
 
     @property
@@ -110,30 +110,30 @@ class Fit(Estimates, ABC):
 
     @property
     def aic(self) -> float:
-        """-2 `loglik` + 2 times the number of parameters, an estimated dispersion or spread among them."""
+        """$-2 * loglik + 2 p$, where $p$ counts the parameters, an estimated dispersion or spread among them."""
         return -2 * self.loglik + 2 * self._n_parameters
 
     @property
     def bic(self) -> float:
-        """-2 `loglik` + ln(n) times the number of parameters, where n counts the observations and not their trials."""
+        """$-2 * loglik + p ln n$, with $p$ as in `aic`. $n$ counts the observations and not their trials."""
         return -2 * self.loglik + float(np.log(self.n_used)) * self._n_parameters
 
     @property
     def leverage(self) -> pd.Series:
-        """The diagonal of the hat matrix, h = W x' (X' W X)^-1 x, for one observation in each row."""
+        """The diagonal of the hat matrix, $h = W x^T (X^T W X)^{-1} x$, for one observation in each row."""
         return self._by_row(self._influence.leverage, "leverage")
 
     @property
     def cooks_distance(self) -> pd.Series:
-        """r^2 h / (m (1 - h)), where r is the standardized Pearson residual and m the number of coefficients."""
+        """$r^2 h / (m (1 - h))$, where $r$ is the standardized Pearson residual and $m$ the number of coefficients."""
         return self._by_row(self._influence.cooks_distance, "cooks_distance")
 
     def residuals(self, kind: str | None = None, standardized: bool = False, seed: Seed = 0) -> pd.Series:
-        """Residuals: "deviance", sign(y - mu) sqrt(w d); "pearson", (y - mu) sqrt(w / V); "response", y - mu;
-        "working", (y - mu) g'(mu); or "quantile", Phi^-1(F(y)), which for counts is random and uses `seed`.
+        """Residuals: "deviance", $sign(y - mu) sqrt{w d}$; "pearson", $(y - mu) sqrt{w / V}$; "response", $y - mu$;
+        "working", $(y - mu) g'(mu)$; or "quantile", $Phi^{-1}(F(y))$, which for counts is random and uses `seed`.
 
         The default is "deviance", but "quantile" in a hierarchical fit, which holds each row against its marginal
-        distribution. `standardized` divides by the residual's standard deviation, such as sigma sqrt(1 - h).
+        distribution. `standardized` divides by the residual's standard deviation, such as $sigma sqrt{1 - h}$.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
@@ -148,7 +148,7 @@ class Fit(Estimates, ABC):
         return self._by_row(residuals.standardized(scaled, self._influence.variance_lost), kind)
 
     def coefficients(self) -> pd.DataFrame:
-        """Estimates, standard errors and Wald tests: z = estimate / se, called t when the dispersion is estimated.
+        """Estimates, standard errors and Wald tests: $z = estimate / se$, or $t$ with an estimated dispersion.
 
         >>> import lib
         >>> lib.glm("y ~ 1", {"y": [1, 5]}, "poisson").coefficients().round(3)
@@ -166,13 +166,14 @@ class Fit(Estimates, ABC):
     def confint(
         self, level: float = 0.95, method: str | None = None, names: Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """Intervals for the parameters, or for those in `names`, with q a normal or t quantile.
+        """Intervals for the parameters, or for those in `names`, with $q$ a normal or $t$ quantile.
 
-        "profile", the default, gives the values at which the scaled deviance rises by less than q^2. "wald" is
-        estimate -+ q se, on the log scale for a spread or a dispersion. A fit by moments has only Wald limits.
+        "profile", the default, gives the values at which the scaled deviance rises by less than $q^2$. "wald" is
+        $estimate ± q * se$, on the log scale for a spread or a dispersion. A fit by moments has only Wald limits.
 
         >>> import lib
-        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").confint().round(5)
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.confint().round(5)
                      lower    upper
         Intercept -3.56728 -2.94857
         dose       0.00555  0.00726
@@ -217,11 +218,11 @@ class Fit(Estimates, ABC):
     def propagate(
         self, function: Callable[[pd.Series], float], level: float = 0.95, method: str = "ellipsoid"
     ) -> Estimate:
-        """A function of the coefficients, with the variance f' Sigma f' of its linear approximation.
+        """A function of the coefficients, with the variance $f'^T Sigma f'$ of its linear approximation.
 
-        The interval is the function's range over the ellipsoid of coefficients within q standard errors of the
-        estimate. So that of exp(b) is exp of b's, and that of a ratio is Fieller's, which is infinite if the
-        denominator may be 0. `method="delta"` gives the symmetric estimate -+ q se.
+        The interval is the function's range over the ellipsoid of coefficients within $q$ standard errors of the
+        estimate. So that of $exp(b)$ is $exp$ of $b$'s, and that of a ratio is Fieller's, which is infinite if the
+        denominator may be 0. `method="delta"` gives the symmetric $estimate ± q * se$.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
@@ -232,12 +233,14 @@ class Fit(Estimates, ABC):
         return propagate(function, self.coef, self._root, np.broadcast_to(critical, len(self._names)), method)
 
     def ratios(self, level: float = 0.95, method: str | None = None) -> pd.DataFrame:
-        """exp of the coefficients: odds ratios under the logit link, and rate ratios under the log link.
+        """$exp(beta)$ for each coefficient: odds ratios under the logit link, and rate ratios under the log link.
 
         The intervals and tests are Wald's, unless `method` is "profile", the fit is Firth's or an estimate is infinite.
 
         >>> import lib
-        >>> lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted").ratios().round(3)
+        >>> plums = lib.load("plums")
+        >>> fit = lib.glm("survived ~ length + thickness", plums, "binomial", trials="planted")
+        >>> fit.ratios().round(3)
                             estimate  lower  upper  p_value
         length[T.short]        0.342  0.150  0.780    0.011
         thickness[T.thick]     1.822  0.691  4.804    0.225
@@ -260,7 +263,8 @@ class Fit(Estimates, ABC):
         mean over all groups.
 
         >>> import lib
-        >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
+        >>> plums = lib.load("plums")
+        >>> fit = lib.glm("survived ~ length + thickness", plums, "binomial", trials="planted")
         >>> fit.means("length").round(3)
                  mean  lower  upper
         length
@@ -286,8 +290,10 @@ class Fit(Estimates, ABC):
         the default otherwise, "bonferroni" or "none"; it applies within each level of `by`. `method` is as in `ratios`.
 
         >>> import lib
-        >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
-        >>> fit.contrasts("thickness")[["ratio", "ratio_lower", "ratio_upper", "p_value"]].round(3)
+        >>> plums = lib.load("plums")
+        >>> fit = lib.glm("survived ~ length + thickness", plums, "binomial", trials="planted")
+        >>> pairs = fit.contrasts("thickness")
+        >>> pairs[["ratio", "ratio_lower", "ratio_upper", "p_value"]].round(3)
                         ratio  ratio_lower  ratio_upper  p_value
         contrast
         medium - thick  0.549        0.172        1.750    0.446
@@ -300,10 +306,10 @@ class Fit(Estimates, ABC):
         )
 
     def test(self, hypothesis: str | Sequence[str], method: str | None = None) -> pd.DataFrame:
-        """Tests linear equations in the coefficients, such as "x1 = x2, x3 = 0". A term's name sets all its own to 0.
+        """Tests linear equations in the coefficients, such as `"x1 = x2, x3 = 0"`. A term's name sets its own to 0.
 
-        `method` is "likelihood_ratio", the default, "wald" or "score". The statistic is referred to chi-square(df), or
-        over df to the F distribution if a dispersion is estimated or the groups are few.
+        `method` is "likelihood_ratio", the default, "wald" or "score". The statistic is referred to $chi^2(df)$, or
+        over $df$ to the $F$ distribution if a dispersion is estimated or the groups are few.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
@@ -320,8 +326,8 @@ class Fit(Estimates, ABC):
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
-        >>> fit.update("~ . + I(dose**2)", link="probit").formula
-        'dead ~ dose + I(dose ** 2)'
+        >>> print(fit.update("~ . + I(dose**2)", link="probit").formula)
+        dead ~ dose + I(dose ** 2)
         """
         return self._call.again(formula, data, changes)
 
@@ -330,7 +336,7 @@ class Fit(Estimates, ABC):
     ) -> pd.DataFrame:
         """The mean of new rows, by default the fit's own, with an interval.
 
-        "confidence" covers mu, per trial or unit of exposure: g^-1(eta -+ q se). "prediction" covers a new value
+        "confidence" covers $mu$, per trial or unit of exposure: $g^{-1}(eta ± q * se)$. "prediction" covers a new value
         of the response column, and so needs the trials, exposure or weights of the new rows.
 
         >>> import lib
@@ -358,7 +364,8 @@ class Fit(Estimates, ABC):
         groups laid out like its own, and censors nothing.
 
         >>> import lib
-        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").simulate(1000, seed=1).shape
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.simulate(1000, seed=1).shape
         (1000, 5)
         """
         self._need_distribution("distribution to simulate from")
@@ -372,7 +379,7 @@ class Fit(Estimates, ABC):
         """The coefficients fitted to each row of responses, such as those of `simulate`.
 
         An estimate that does not exist is infinite or NaN, and `.attrs["on_boundary"]` lists those refits. `details`
-        adds se_<name>, on_boundary, and deviance, pearson and dispersion, or a hierarchical fit's loglik and spread.
+        adds `se_<name>`, `on_boundary`, and `deviance`, `pearson` and `dispersion`, or `loglik` and the spread.
 
         >>> import lib
         >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
@@ -394,12 +401,13 @@ class Fit(Estimates, ABC):
     def envelope(
         self, kind: str | None = None, draws: int = 199, level: float = 0.95, seed: Seed = 0
     ) -> pd.DataFrame:
-        """Ordered residuals over sigma against normal quantiles, with pointwise limits from refitted simulations.
+        """Ordered residuals over $sigma$ against normal quantiles, with pointwise limits from refitted simulations.
 
         The index is the rank, from 0. Of more than 100,000 observations, about 2,000 ranks are shown.
 
         >>> import lib
-        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").envelope().columns.tolist()
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.envelope().columns.tolist()
         ['expected', 'observed', 'lower', 'median', 'upper']
         """
         self._need_distribution("distribution to simulate from")

@@ -35,7 +35,7 @@ class Estimates:
 
     @property
     def coef(self) -> pd.Series:
-        """The estimate of beta: +-inf where none exists, NaN where any value is as good."""
+        """The estimate of $beta$: infinite where none exists, NaN where any value is as good."""
         return pd.Series(self._coefficients[0], self._names, name="coef", copy=True)
 
     @property
@@ -45,12 +45,12 @@ class Estimates:
 
     @property
     def cov(self) -> pd.DataFrame:
-        """The covariance of `coef`: sigma^2 (X' W X)^-1, or in a hierarchical fit from the observed information."""
+        """The covariance of `coef`: $sigma^2 (X^T W X)^{-1}$, or if hierarchical from the observed information."""
         return pd.DataFrame(self._root @ self._root.T, self._names, self._names)
 
     @property
     def deviance(self) -> float:
-        """The residual deviance D = sum w d(y; mu), not divided by the dispersion."""
+        """The residual deviance $D = sum w d(y; mu)$, not divided by the dispersion."""
         return self.solution.deviance
 
     @property
@@ -60,12 +60,12 @@ class Estimates:
 
     @cached_property
     def pearson(self) -> float:
-        """Pearson's statistic, sum w (y - mu)^2 / V(mu)."""
+        """Pearson's statistic, $sum w (y - mu)^2 / V(mu)$."""
         return float(pearson_residuals(self.solution.model, self.solution.eta) ** 2 @ self.solution.model.w)
 
     @property
     def dispersion(self) -> float:
-        """sigma^2: the known value, or Pearson's statistic over its degrees of freedom."""
+        """$sigma^2$: the known value, or Pearson's statistic over its degrees of freedom."""
         return self.known_dispersion or (self.pearson / self.df_residual if self.df_residual else np.nan)
 
     @property
@@ -106,7 +106,12 @@ class Estimates:
         return tuple(notes)
 
     def critical_value(self, level: float = 0.95) -> float:
-        """The two-sided normal quantile, or that of t when Pearson's statistic estimates the dispersion."""
+        """The two-sided normal quantile, or that of $t$ when Pearson's statistic estimates the dispersion.
+
+        >>> import lib
+        >>> round(lib.glm("y ~ 1", {"y": [1, 2, 6]}).critical_value(), 3)
+        4.303
+        """
         return float(Reference(self._df_dispersion).critical_value(check_level(level)))
 
     def __repr__(self) -> str:

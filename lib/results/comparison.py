@@ -21,13 +21,14 @@ ROUNDING = 1e-12
 def anova(*fits: Fit) -> pd.DataFrame:
     """Tests one fit's terms as they enter in order, or each of several nested fits against the one before.
 
-    `deviance` is the fall D(y; mu_small) - D(y; mu_large) and `df` the parameters that it cost. It is referred to
-    chi-square(df), or with an estimated dispersion, F = deviance / (df sigma^2) to the F distribution. Among
+    `deviance` is the fall $D(y; mu_{small}) - D(y; mu_{large})$ and `df` the parameters that it cost. It is referred
+    to $chi^2(df)$, or with an estimated dispersion, $F = deviance / (df * sigma^2)$ to the $F$ distribution. Among
     hierarchical fits it is twice the rise in log-likelihood, with the spread estimated anew in each model.
 
     >>> import lib
-    >>> fit = lib.glm("survived ~ length + thickness", lib.load("plums"), "binomial", trials="planted")
-    >>> anova(fit).round(3)
+    >>> plums = lib.load("plums")
+    >>> fit = lib.glm("survived ~ length + thickness", plums, "binomial", trials="planted")
+    >>> lib.anova(fit).round(3)
                df  deviance  df_residual  residual_deviance  p_value
     length      1     5.693            4             23.222    0.017
     thickness   2    21.337            2              1.885    0.000
@@ -48,8 +49,9 @@ def drop1(fit: Fit) -> pd.DataFrame:
     The columns are those of `anova` and the AIC, and describe the model without the term.
 
     >>> import lib
-    >>> fit = lib.glm("survived ~ length * thickness", lib.load("plums"), "binomial", trials="planted")
-    >>> drop1(fit).round(3)
+    >>> plums = lib.load("plums")
+    >>> fit = lib.glm("survived ~ length * thickness", plums, "binomial", trials="planted")
+    >>> lib.drop1(fit).round(3)
                       df  deviance  df_residual  residual_deviance  p_value     aic
     length:thickness   2     1.885            2              1.885     0.39  28.983
     """

@@ -36,9 +36,10 @@ class GLMFit(Fit):
 
     >>> import lib
     >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
-    >>> print(f"{fit.coef['dose']:.6f} {fit.deviance:.4f} {fit.null_deviance:.2f} {fit.loglik:.3f} {fit.aic:.3f}")
-    0.006389 5.7775 259.11 -15.602 35.204
-    >>> pd.concat([fit.linear_predictor, fit.fitted, fit.leverage, fit.cooks_distance], axis=1).round(3).tail(1)
+    >>> print(f"{fit.deviance:.4f} {fit.null_deviance:.2f} {fit.loglik:.3f} {fit.aic:.3f}")
+    5.7775 259.11 -15.602 35.204
+    >>> columns = [fit.linear_predictor, fit.fitted, fit.leverage, fit.cooks_distance]
+    >>> pd.concat(columns, axis=1).round(3).tail(1)
        linear_predictor  fitted  leverage  cooks_distance
     4            -0.053   0.487     0.922          30.332
     """
@@ -53,7 +54,7 @@ class GLMFit(Fit):
 
     @cached_property
     def loglik(self) -> float:
-        """The full log-likelihood, sum ln f(y), with an estimated dispersion at its maximum."""
+        """The full log-likelihood, $sum ln f(y)$, with an estimated dispersion at its maximum."""
         if self._exact and not self.quasi:
             return np.inf
         self._need_distribution("likelihood or AIC")
@@ -69,7 +70,7 @@ class GLMFit(Fit):
         return float(-minimize_scalar(lambda t: -at(self.deviance / self.n_used * np.exp(t)), (-0.1, 0)).fun)
 
     def score(self, beta: ArrayLike | None = None) -> pd.Series:
-        """The derivative of the log-likelihood, X(beta)' diag(w / V) (y - mu) / sigma^2; by default at the estimate.
+        """The derivative of the log-likelihood, $X(beta)^T diag(w / V) (y - mu) / sigma^2$; by default at `coef`.
 
         >>> import lib
         >>> lib.glm("y ~ 1", {"y": [1, 5]}, "poisson").score([0]).tolist()
@@ -78,7 +79,7 @@ class GLMFit(Fit):
         return pd.Series(self._equations(beta).score / self.dispersion, self._names, name="score")
 
     def information(self, beta: ArrayLike | None = None, observed: bool = False) -> pd.DataFrame:
-        """The expected information X' W X / sigma^2, or minus the log-likelihood's second derivative.
+        """The expected information $X^T W X / sigma^2$, or minus the log-likelihood's second derivative.
 
         >>> import lib
         >>> print(lib.glm("y ~ 1", {"y": [1, 5]}, "poisson").information().round(6).to_numpy())
@@ -89,10 +90,11 @@ class GLMFit(Fit):
         )
 
     def local_design(self, beta: ArrayLike | None = None) -> pd.DataFrame:
-        """X(beta) = d mu / d beta = diag(1 / g'(mu)) X.
+        """$X(beta) = d mu / d beta = diag(1 / g'(mu)) X$.
 
         >>> import lib
-        >>> lib.glm("y ~ 1", {"y": [1, 5]}, "poisson").local_design()["Intercept"].round(6).tolist()
+        >>> fit = lib.glm("y ~ 1", {"y": [1, 5]}, "poisson")
+        >>> fit.local_design()["Intercept"].round(6).tolist()
         [3.0, 3.0]
         """
         slope = self.link.slope(self._without_aliased.predictor(self._checked(beta)))
@@ -102,7 +104,8 @@ class GLMFit(Fit):
         """The model, its deviances and its `coefficients` as a report, which is also how a fit prints.
 
         >>> import lib
-        >>> lib.glm("y ~ 1", {"y": [1, None, 5]}, "poisson").summary().facts["Rows left out for missing values"]
+        >>> report = lib.glm("y ~ 1", {"y": [1, None, 5]}, "poisson").summary()
+        >>> report.facts["Rows left out for missing values"]
         1
         """
         facts = self.problem.facts() | {
@@ -117,10 +120,11 @@ class GLMFit(Fit):
         return Report(title, facts, self.coefficients(), self.notes)
 
     def goodness_of_fit(self) -> pd.DataFrame:
-        """The deviance and Pearson's statistic, over a known dispersion, against chi-square(k - m).
+        """The deviance and Pearson's statistic, over a known dispersion, against $chi^2(k - m)$.
 
         >>> import lib
-        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").goodness_of_fit().round(3)
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.goodness_of_fit().round(3)
                   statistic  df  p_value
         deviance      5.777   3    0.123
         pearson       5.826   3    0.120
@@ -139,7 +143,8 @@ class GLMFit(Fit):
         The residual row has a p-value only where the chi-square test of fit holds.
 
         >>> import lib
-        >>> lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses").deviance_table().round(2)
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> fit.deviance_table().round(2)
                   df  deviance  mean_deviance  p_value
         model      1    253.33         253.33     0.00
         residual   3      5.78           1.93     0.12

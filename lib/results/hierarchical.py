@@ -45,9 +45,11 @@ class HierarchicalFit(Fit):
     """What `hierarchical` returns.
 
     >>> import lib
-    >>> fit = lib.hierarchical("off_size ~ 1", lib.load("lids"), "binomial", trials="lids", frequencies="batches")
-    >>> print(f"{fit.coef['Intercept']:.3f} {fit.gamma:.5f} {fit.loglik:.3f} {fit.aic:.2f} {fit.n_groups}")
-    -6.541 0.00313 -325.855 655.71 229
+    >>> fit = lib.hierarchical(
+    ...     "off_size ~ 1", lib.load("lids"), "binomial", trials="lids", frequencies="batches"
+    ... )
+    >>> print(f"{fit.gamma:.5f} {fit.loglik:.3f} {fit.aic:.2f} {fit.n_groups}")
+    0.00313 -325.855 655.71 229
     """
 
     estimation: Estimation
@@ -59,7 +61,7 @@ class HierarchicalFit(Fit):
 
     @property
     def gamma(self) -> float:
-        """V[mu] / E[V(mu)], the variation between groups relative to that within."""
+        """$V[mu] / E[V(mu)]$, the variation between groups relative to that within."""
         if "gamma" in self._parameters or "k" not in self._parameters:
             return self._parameter("gamma")
         if self.k:
@@ -70,7 +72,7 @@ class HierarchicalFit(Fit):
 
     @property
     def k(self) -> float:
-        """gamma / m in the Poisson family, where a count with mean M has the variance M + k M^2."""
+        """$gamma / m$ in the Poisson family, where a count with mean $M$ has the variance $M + k M^2$."""
         return self._parameter("k")
 
     @property
@@ -80,7 +82,7 @@ class HierarchicalFit(Fit):
 
     @property
     def dispersion(self) -> float:
-        """The sigma^2 within groups: the known value, or its estimate from the replicates."""
+        """The $sigma^2$ within groups: the known value, or its estimate from the replicates."""
         return self.known_dispersion or float(np.exp(self.estimation.others[1]))
 
     @property
@@ -90,19 +92,19 @@ class HierarchicalFit(Fit):
 
     @property
     def deviance(self) -> float:
-        """-2 `loglik`."""
+        """$-2 * loglik$."""
         return (self.estimation.ordinary or self.estimation).top.deviance
 
     @cached_property
     def pearson(self) -> float:
-        """Pearson's statistic: about each group's own mu if there are `groups`, and otherwise about `fitted`."""
+        """Pearson's statistic: about each group's own $mu$ if there are `groups`, and otherwise about `fitted`."""
         if self._sample.group is not None:
             return self._within.pearson_test().statistic / self.dispersion
         return float(self.residuals("pearson").to_numpy() ** 2 @ self.problem.frequencies)
 
     @property
     def n_groups(self) -> int:
-        """The number of groups, each with its own mu."""
+        """The number of groups, each with its own $mu$."""
         return round(self._sample.copies.sum())
 
     @property
@@ -112,7 +114,7 @@ class HierarchicalFit(Fit):
 
     @property
     def on_boundary(self) -> bool:
-        """Whether some estimate does not exist. gamma = 0 is an ordinary estimate."""
+        """Whether some estimate does not exist. $gamma = 0$ is an ordinary estimate."""
         return super().on_boundary or self.estimation.unbounded
 
     @property
@@ -125,7 +127,7 @@ class HierarchicalFit(Fit):
 
     @property
     def prior(self) -> Conjugate:
-        """The estimated distribution of mu, when it is the same for all groups.
+        """The estimated distribution of $mu$, when it is the same for all groups.
 
         >>> import lib
         >>> lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch").prior
@@ -139,7 +141,7 @@ class HierarchicalFit(Fit):
         return prior
 
     def prior_at(self, new: Data | None = None) -> Conjugate:
-        """The distribution of mu in new groups with these covariates, by default the fit's own: one for each row.
+        """The distribution of $mu$ in new groups with these covariates, by default the fit's own: one for each row.
 
         >>> import lib
         >>> fit = lib.hierarchical("colonies ~ dose", lib.load("salmonella"), "poisson")
@@ -152,7 +154,7 @@ class HierarchicalFit(Fit):
         return self._prior(self._groups.mean(rows.eta))
 
     def posterior(self, group: Hashable) -> Conjugate:
-        """The distribution of one group's mu given its data. Without `groups=`, a group's label is its row's.
+        """The distribution of one group's $mu$ given its data. Without `groups=`, a group's label is its row's.
 
         >>> import lib
         >>> lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch").posterior("E")
@@ -169,7 +171,7 @@ class HierarchicalFit(Fit):
         )
 
     def posteriors(self, level: float = 0.95, plug_in: bool | None = None) -> pd.DataFrame:
-        """Each group's own mean and precision, and the mean, sd and credible interval of its mu.
+        """Each group's own mean and precision, and the mean, sd and credible interval of its $mu$.
 
         They allow for the uncertainty of the estimated parameters. `plug_in=True` takes the estimates as known, as
         empirical Bayes does, and with few groups its intervals are far too narrow.
@@ -208,7 +210,7 @@ class HierarchicalFit(Fit):
         """The mean of new rows, by default the fit's own, with an interval. `plug_in` is as in `posteriors`.
 
         A row with the label of a known group belongs to it, and any other row to a new group. "confidence" covers
-        a known group's mu, or the mean over all groups, per trial or unit of exposure. "prediction" covers a new
+        a known group's $mu$, or the mean over all groups, per trial or unit of exposure. "prediction" covers a new
         value of the response column, and so needs the trials, exposure or weights of the new rows.
 
         >>> import lib
@@ -225,11 +227,16 @@ class HierarchicalFit(Fit):
 
         With `plug_in=False` it allows for their uncertainty, as `predict` does; with few groups it may then have no
         finite mean or variance.
+
+        >>> import lib
+        >>> fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
+        >>> print(fit.predictive({"batch": ["G"]}).std().round(1))
+        [64.9]
         """
         return self._predictions(self._new_rows(new)).law(self._with(plug_in)._nodes)
 
     def within_groups_test(self) -> pd.DataFrame:
-        """Tests whether the counts of a group vary more about its own mu than the family allows.
+        """Tests whether the counts of a group vary more about its own $mu$ than the family allows.
 
         >>> import lib
         >>> fit = lib.hierarchical("deaths ~ 1", lib.load("horse_kicks"), "poisson", groups="corps")
@@ -244,17 +251,24 @@ class HierarchicalFit(Fit):
         return pd.DataFrame([self._test_within], ["pearson"])
 
     def critical_value(self, level: float = 0.95, name: str | None = None) -> float:
-        """The normal quantile q, or the one at which a named coefficient's profile is cut, larger with few groups."""
+        """The normal quantile, or the one at which a named coefficient's profile is cut, larger with few groups.
+
+        >>> import lib
+        >>> fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
+        >>> round(fit.critical_value(), 2), round(fit.critical_value(name="Intercept"), 2)
+        (1.96, 2.25)
+        """
         if name is None:
             return super().critical_value(level)
         reference = self._reference(self._unit_rows[[self._place(name, list(self._names))]], wald=False)
         return float(np.squeeze(reference.critical_value(check_level(level))))
 
     def dispersions(self) -> pd.DataFrame:
-        """gamma, k or sigma, and an estimated dispersion, with standard errors where they apply.
+        """$gamma$, $k$ or $sigma$, and an estimated dispersion, with standard errors where they apply.
 
         >>> import lib
-        >>> fit = lib.hierarchical("episodes ~ 1", lib.load("thunderstorms"), "poisson", frequencies="days")
+        >>> storms = lib.load("thunderstorms")
+        >>> fit = lib.hierarchical("episodes ~ 1", storms, "poisson", frequencies="days")
         >>> fit.dispersions().round(3)
                estimate     se
         gamma     0.194  0.083
@@ -265,7 +279,13 @@ class HierarchicalFit(Fit):
         return explained(table, {notices.NO_STANDARD_ERROR: table["se"].hasnans})
 
     def summary(self) -> Report:
-        """The model, its likelihood and all its parameters as a report, which is also how a fit prints."""
+        """The model, its likelihood and all its parameters as a report, which is also how a fit prints.
+
+        >>> import lib
+        >>> fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
+        >>> fit.summary().facts["Number of groups"]
+        6
+        """
         method = {"ml": "maximum likelihood", "reml": "REML"}.get(self.method, self.method)
         facts = self.problem.facts()
         facts |= {
@@ -286,14 +306,16 @@ class HierarchicalFit(Fit):
         return Report("Hierarchical model", facts, pd.concat([self.coefficients(), others]), notes)
 
     def homogeneity_test(self) -> pd.DataFrame:
-        """Tests gamma = 0, that the groups share the plain model's mu.
+        """Tests $gamma = 0$, that the groups share the plain model's $mu$.
 
         The hypothesis is on the boundary, so the likelihood ratio statistic is 0 half the time, and its p-value is
-        half that of chi-square(1). Pearson's statistic for the group means is added where it is chi-square.
+        half that of $chi^2(1)$. Pearson's statistic for the group means is added where it is chi-square.
 
         >>> import lib
         >>> monocytes = lib.load("monocytes")
-        >>> fit = lib.hierarchical("count ~ 1", monocytes, "binomial", trials="cells", frequencies="persons")
+        >>> fit = lib.hierarchical(
+        ...     "count ~ 1", monocytes, "binomial", trials="cells", frequencies="persons"
+        ... )
         >>> fit.homogeneity_test().round(3)
                           statistic  df  p_value
         likelihood_ratio      1.999   1    0.079
@@ -325,10 +347,11 @@ class HierarchicalFit(Fit):
         """How many groups have each count, beside what this model and the plain one expect.
 
         Classes are pooled until each expects `min_expected`: by default 5, or 1 if 5 leaves no test of fit.
-        `last` names the last class, "`last` or more", and by itself leaves the others unpooled.
+        `last` names the last class, which holds that many or more, and by itself leaves the others unpooled.
 
         >>> import lib
-        >>> fit = lib.hierarchical("episodes ~ 1", lib.load("thunderstorms"), "poisson", frequencies="days")
+        >>> storms = lib.load("thunderstorms")
+        >>> fit = lib.hierarchical("episodes ~ 1", storms, "poisson", frequencies="days")
         >>> fit.expected_frequencies().round(1).reset_index()
           count  observed  expected  expected_plain
         0     0       803     802.9           792.7
@@ -344,7 +367,8 @@ class HierarchicalFit(Fit):
         """Chi-square tests of `expected_frequencies`; with `plain`, those of the plain model in the same classes.
 
         >>> import lib
-        >>> fit = lib.hierarchical("episodes ~ 1", lib.load("thunderstorms"), "poisson", frequencies="days")
+        >>> storms = lib.load("thunderstorms")
+        >>> fit = lib.hierarchical("episodes ~ 1", storms, "poisson", frequencies="days")
         >>> fit.goodness_of_fit().round(3)
                   statistic  df  p_value
         deviance      0.087   1    0.768

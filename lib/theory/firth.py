@@ -1,4 +1,4 @@
-"""Firth's correction, from chapter 7: the log-likelihood plus Jeffreys' penalty, ln |X' W X| / 2.
+"""Firth's correction, from chapter 7: the log-likelihood plus Jeffreys' penalty, $ln det(X^T W X) / 2$.
 
 W goes to 0 as a mean goes to an end of its range, so the penalty keeps every estimate finite. Under the canonical
 link it also removes the bias of order 1 / n.
