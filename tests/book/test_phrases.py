@@ -3,9 +3,11 @@
 import ast
 import json
 import re
+import shutil
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -34,7 +36,7 @@ def run(lines, names):
 def session(dialect):
     """The variables that a dialect's lines leave, and each phrase's numbers."""
     names, numbers = {}, {}
-    with chdir(DATA):
+    with TemporaryDirectory() as folder, chdir(shutil.copytree(DATA, Path(folder, "data"))):
         for name, phrase in PHRASES.items():
             if dialect in phrase:
                 names["value"] = run(phrase[dialect], names)
@@ -92,6 +94,29 @@ def test_the_others_fit_counts_where_lib_fits_rates():
     counts = (rates.fitted * ships["months"]).dropna()
     np.testing.assert_allclose(counts, R["traps"]["fitted_counts"], rtol=TOLERANCE)
     np.testing.assert_allclose(counts, session("statsmodels")[0]["rates"].fittedvalues, rtol=TOLERANCE)
+
+
+def test_emmeans_gives_counts_at_the_geometric_mean_of_the_exposure():
+    rates, months = session("lib")[0]["rates"], lib.load("ships").query("months > 0")["months"]
+    counts = rates.means("type")["mean"] * stats.gmean(months)
+    np.testing.assert_allclose(counts, R["traps"]["means_with_offset"], rtol=TOLERANCE)
+
+
+def test_r_counts_ties_when_it_places_a_knot():
+    cancer = session("lib")[0]["cancer"]
+
+    def deviance(spline):
+        return lib.glm(f"high_grade ~ cr(pulsatility, {spline})", cancer, "binomial").deviance
+
+    in_r, values = pytest.approx(R["traps"]["spline_with_ties"], rel=1e-6), cancer["pulsatility"]
+    assert deviance(f"knots=[{values.median()}]") == in_r
+    assert deviance("df=3") == pytest.approx(deviance(f"knots=[{np.median(values.unique())}]"))
+    assert deviance("df=3") != in_r
+
+
+def test_brglm2_gives_wald_intervals():
+    limits = session("lib")[0]["firth"].confint(method="wald")
+    np.testing.assert_allclose(limits.T.to_numpy().ravel(), R["traps"]["firth_limits"], rtol=TOLERANCE)
 
 
 def test_glmer_leaves_out_the_saturated_log_likelihood():

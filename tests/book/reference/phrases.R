@@ -3,7 +3,9 @@
 dump <- "import json; from glmbook.publish.phrases import PHRASES; print(json.dumps(PHRASES))"
 phrases <- jsonlite::parse_json(paste(system2("python", c("-c", shQuote(dump)), stdout = TRUE), collapse = ""))
 
-root <- setwd("data")
+invisible(file.copy(Sys.glob("data/*.csv"), tempdir()))
+root <- setwd(tempdir())
+pdf(NULL)
 session <- new.env()
 run <- function(lines) eval(parse(text = lines), session)
 results <- lapply(phrases, function(phrase) {
@@ -19,11 +21,14 @@ traps <- with(session, list(
   drop1_f = drop1(times, test = "F")["treatment", "F value"],
   anova_f = anova(times, test = "F")["treatment", "F"],
   fitted_counts = unname(fitted(rates)),
+  means_with_offset = summary(emmeans(rates, "type"), type = "response")$rate,
+  spline_with_ties = deviance(glm(high_grade ~ ns(pulsatility, df = 2), binomial, cancer)),
+  firth_limits = c(confint(firth)),
   glmer_loglik = as.numeric(logLik(mixed))
 ))
 
 setwd(root)
-versions <- sapply(c("MASS", "glmmTMB", "lme4"), function(name) as.character(packageVersion(name)), simplify = FALSE)
+versions <- sapply(c("MASS", "brglm2", "car", "emmeans", "glmmTMB", "lme4"), function(name) as.character(packageVersion(name)), simplify = FALSE)
 jsonlite::write_json(
   list(versions = c(R = as.character(getRversion()), versions), phrases = results, traps = traps),
   "tests/book/reference/phrases.json", digits = NA, auto_unbox = TRUE, pretty = TRUE
