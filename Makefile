@@ -41,11 +41,12 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@ .venv/installed-book
 
-# What floors.txt does not pin itself keeps its pin from constraints.txt.
+# What floors.txt does not pin itself keeps its pin from constraints.txt. The project is installed for its entry point.
 $(FLOORS)/installed: tools/floors.txt constraints.txt
 	$(PYTHON) -m venv --clear $(FLOORS)
 	awk -F== 'NR == FNR { if (NF > 1) floor[$$1]; next } !($$1 in floor)' $^ > $(FLOORS)/constraints.txt
 	$(FLOORS)/bin/pip install --quiet --only-binary :all: --constraint $(FLOORS)/constraints.txt --requirement $<
+	$(FLOORS)/bin/pip install --quiet --no-deps --editable .
 	touch $@
 
 # Apart from .venv, which cannot be made while the pins are at odds with pyproject.toml.

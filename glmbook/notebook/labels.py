@@ -33,13 +33,15 @@ def _factor(text: str) -> str | None:
     return f"{column}: {level(parts['level'])}" if parts["level"] else column
 
 
-def label(name: str) -> Label:
+def label(name: str, headings: bool = True) -> Label:
     """A column name, row label or formula term as the reader should see it.
+
+    Without `headings` the name is a value from the data, where "f" and "lower" are not lib's F and Lower.
 
     >>> label("p_value").text
     'p-value'
     """
-    if heading := lookup(name, "heading"):
+    if (headings or name == "Intercept") and (heading := lookup(name, "heading")):
         return Label(heading)
     parts = _INTERACTION.split(name)
     factors = [_factor(part) for part in parts]

@@ -12,7 +12,7 @@ from matplotlib_inline.backend_inline import set_matplotlib_formats
 from glmbook.notebook.figures import STYLE, figure_bundle
 from glmbook.notebook.reports import estimate_bundle, frame_bundle, report_bundle, show_warnings_as_notes
 from glmbook.notebook.translation import set_language
-from lib import GLMFit, HierarchicalFit
+from lib.results.any_fit import Fit
 from lib.results.propagation import Estimate
 from lib.results.report import Report
 
@@ -33,8 +33,7 @@ def _register_formats(shell: Any) -> None:
     bundles.for_type(Figure, figure_bundle)
     for kind in (pd.DataFrame, pd.Series):
         bundles.for_type(kind, frame_bundle)
-    for fit in (GLMFit, HierarchicalFit):
-        bundles.for_type(fit, lambda shown: report_bundle(shown.summary()))
+    bundles.for_type(Fit, lambda shown: report_bundle(shown.summary()))
     bundles.for_type(Report, report_bundle)
     bundles.for_type(Estimate, estimate_bundle)
     show_warnings_as_notes()

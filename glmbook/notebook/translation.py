@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +32,22 @@ def set_language(lang: str | None) -> None:
     """Choose the language, or with None leave it to ``GLMBOOK_LANG``."""
     global _readers_choice
     _readers_choice = None if lang is None else _known(lang)
+
+
+@contextmanager
+def speaking(lang: str | None) -> Iterator[None]:
+    """Use this language, if one is given, within a block.
+
+    >>> with speaking("da"):
+    ...     tr("Observed")
+    'Observeret'
+    """
+    before = _readers_choice
+    set_language(before if lang is None else lang)
+    try:
+        yield
+    finally:
+        set_language(before)
 
 
 def language() -> str:

@@ -6,6 +6,7 @@ from nbformat import NotebookNode
 
 from glmbook.notebook.book import LANGUAGES
 from glmbook.notebook.cells import tags
+from glmbook.notebook.mathematics import for_mathjax
 from glmbook.publish.execution import executed
 from glmbook.publish.values import fill_notebook
 
@@ -16,9 +17,18 @@ def keep_language(notebook: NotebookNode, lang: str) -> None:
     notebook.cells = [cell for cell in notebook.cells if not others & tags(cell)]
 
 
+def leave_formulas_to_mathjax(notebook: NotebookNode) -> None:
+    """A table's formulas come as MathML, which needs a font that the reader may lack. The book has MathJax."""
+    for cell in notebook.cells:
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "text/html" in data:
+                data["text/html"] = for_mathjax(data["text/html"])
+
+
 def edition(path: Path, lang: str) -> NotebookNode:
     """A page in one language: executed, and with its values filled in."""
     notebook = executed(path, lang)
     fill_notebook(notebook, path.stem)
     keep_language(notebook, lang)
+    leave_formulas_to_mathjax(notebook)
     return notebook

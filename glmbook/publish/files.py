@@ -3,10 +3,12 @@
 import errno
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from glmbook.notebook.files import drafted
+from glmbook.notebook.files import write_atomically as write_atomically
 
 
 def digest(*parts: str | bytes) -> str:
@@ -25,33 +27,10 @@ def folder_digest(folder: Path) -> str:
     return digest(*(digest(path.relative_to(folder).as_posix(), path.read_bytes()) for path in files))
 
 
-@contextmanager
-def _draft(path: Path, content: str | bytes) -> Iterator[Path]:
-    """A temporary file that is safely on the disk of `path`. An error names `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            folder = stack.enter_context(TemporaryDirectory(prefix=".glmbook-", dir=path.parent))
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        yield draft
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step."""
-    with _draft(path, content) as draft:
-        draft.replace(path)
-
-
 def create_together(contents: Mapping[Path, str]) -> None:
     """Write all of some new files or none of them, and overwrite nothing."""
     with ExitStack() as drafts, ExitStack() as undo:
-        ready = {path: drafts.enter_context(_draft(path, text)) for path, text in contents.items()}
+        ready = {path: drafts.enter_context(drafted(path, text)) for path, text in contents.items()}
         for path, draft in ready.items():
             if os.path.lexists(path):
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))

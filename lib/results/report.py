@@ -1,6 +1,8 @@
 """What a fit says about itself when it is printed or shown."""
 
 from dataclasses import dataclass
+from importlib.metadata import entry_points
+from os import PathLike
 
 import pandas as pd
 
@@ -23,6 +25,16 @@ class Report:
     facts: dict[str, str | int | float]
     table: pd.DataFrame
     notes: tuple[FitWarning, ...] = ()
+
+    def save(self, path: str | PathLike[str], *, language: str | None = None, caption: str = "") -> None:
+        """Writes the report as LaTeX, Word, Excel or HTML: `path` ends in .tex, .docx, .xlsx or .html.
+
+        `language` is "da" or "en", by default that of the notebook. `caption` is set above the report.
+        """
+        writers = entry_points(group="lib.writers")
+        if "report" not in writers.names:
+            raise ImportError("No writer of reports is installed. Run `pip install .` in the book's folder.")
+        writers["report"].load()(self, path, language=language, caption=caption)
 
     def __repr__(self) -> str:
         facts = [f"  {label}: {_written(value)}" for label, value in self.facts.items()]

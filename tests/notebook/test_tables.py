@@ -4,6 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from glmbook.notebook import table, translation
+from glmbook.notebook.mathematics import for_mathjax
 from glmbook.notebook.tables import preview
 
 
@@ -55,14 +56,40 @@ def test_text_from_a_file_stays_text():
     text = r"<b>5%</b> & $x_1$ \input{f}"
     shown = table(pd.DataFrame({text: [text]}, index=[text]))
     assert [cell.text for cell in html(shown).select("th, tbody td")] == [text] * 3
-    assert not html(shown).select("b, .math")
+    assert not html(shown).select("b, math")
     assert shown.bundle["text/latex"].count(r"\& \$x\_1\$ \textbackslash{}input\{f\}") == 3
 
 
 def test_mathematics_is_set_when_asked_for():
     shown = table(pd.DataFrame({r"$\mu$": [1]}), math=True)
-    assert html(shown).select_one(".math").text == r"\(\mu\)"
+    assert html(shown).select_one("th math mi").text == "μ"
     assert r"\(\mu\)" in shown.bundle["text/latex"]
+
+
+@pytest.mark.parametrize(
+    ("tex", "expected"),
+    [
+        (r"\ln\frac{\mu}{1-\mu}", "ln μ1−μ"),
+        (r"\texttt{inverse\_square}", "inverse_square"),
+        (r"\text{<img>}<x", "<img><x"),
+    ],
+)
+def test_a_formula_shows_no_tex_without_mathjax_and_gives_it_back_to_the_book(tex, expected):
+    shown = table(pd.DataFrame({"x": [f"${tex}$"]}), index=False, math=True)
+    assert " ".join(cells(shown)[0].split()) == expected
+    assert not html(shown).select("img")
+    in_book = BeautifulSoup(for_mathjax(shown.bundle["text/html"]), "html.parser")
+    assert in_book.select_one("td .math").text == rf"\({tex}\)"
+
+
+def test_a_broken_formula_is_named():
+    with pytest.raises(ValueError, match=r"\$x\^\$ cannot be read"):
+        table(pd.DataFrame({"$x^$": [1]}), math=True)
+
+
+def test_the_levels_of_a_factor_are_not_taken_for_libs_headings():
+    frame = pd.DataFrame({"p_value": [0.5, 0.25, 1e-9]}, pd.Index(["f", "lower", "p_value"], name="class"))
+    assert " ".join(str(table(frame)).split()) == "class p-value f 0.5000 lower 0.2500 p_value <0.0001"
 
 
 def test_danish_labels_keep_the_name_to_type(monkeypatch):
