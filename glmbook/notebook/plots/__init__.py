@@ -1,34 +1,19 @@
 """One-call figures for fits. Each draws on `ax`, or on a new figure; end the cell with `plt.show()`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from glmbook.notebook.labels import label, level
+from glmbook.notebook.plots import canvas, checks, means
+from glmbook.notebook.plots.canvas import GREY
 from glmbook.notebook.translation import tr
 from lib import Conjugate, GLMFit, HierarchicalFit
-
-Fit = GLMFit | HierarchicalFit
-GREY = "0.45"
-
-
-def _axes(ax: Axes | None) -> Axes:
-    return ax or plt.subplots()[1]
-
-
-def _plain(text: str) -> str:
-    """Text from the data, which matplotlib must not read as a formula."""
-    return text.replace("$", r"\$")
-
-
-def _dots(ax: Axes, x: Any, y: Any, **style: Any) -> None:
-    crowded = len(y) > 150
-    ax.plot(x, y, "o", color="C0", markersize=2.5 if crowded else 4.5, alpha=0.5 if crowded else 1, **style)
+from lib.results.any_fit import Fit
 
 
 def residuals(fit: Fit, kind: str | None = None, seed: int = 0, axes: Sequence[Axes] | None = None) -> None:
@@ -42,7 +27,7 @@ def residuals(fit: Fit, kind: str | None = None, seed: int = 0, axes: Sequence[A
     >>> plt.gcf().axes[1].get_xlabel()
     'Normal quantile'
     """
-    left, right = plt.subplots(1, 2)[1] if axes is None else axes
+    left, right = plt.subplots(1, 2, layout="constrained")[1] if axes is None else axes
     names = {
         "deviance": tr("Deviance residual"),
         "pearson": tr("Pearson residual"),
@@ -54,7 +39,7 @@ def residuals(fit: Fit, kind: str | None = None, seed: int = 0, axes: Sequence[A
     if kind != "quantile" and isinstance(fit, GLMFit):
         values = values / np.sqrt(fit.dispersion)
     left.axhline(0, color=GREY, linewidth=0.8)
-    _dots(left, fit.linear_predictor, values)
+    canvas.dots(left, fit.linear_predictor, values)
     left.set(xlabel=tr("Linear predictor"), ylabel=names[kind])
     if fit.quasi:
         from scipy.stats import probplot
@@ -68,7 +53,7 @@ def residuals(fit: Fit, kind: str | None = None, seed: int = 0, axes: Sequence[A
             expected, envelope["lower"], envelope["upper"], color=GREY, alpha=0.25, linewidth=0
         )
         right.plot(expected, envelope["median"], color=GREY, linewidth=1, linestyle="--")
-    _dots(right, expected, observed)
+    canvas.dots(right, expected, observed)
     right.set(xlabel=tr("Normal quantile"), ylabel=tr("Ordered residual"))
 
 
@@ -80,7 +65,7 @@ def profile(fit: Fit, name: str, level: float = 0.95, ax: Axes | None = None) ->
     >>> print(plt.gca().lines[2].get_ydata()[0].round(2))
     3.84
     """
-    ax, curve = _axes(ax), fit.profile(name)
+    ax, curve = canvas.axes(ax), fit.profile(name)
     ax.plot(curve["value"], curve["deviance"], color="C0", label=tr("Profile likelihood"))
     ax.plot(
         curve["value"],
@@ -89,12 +74,14 @@ def profile(fit: Fit, name: str, level: float = 0.95, ax: Axes | None = None) ->
         linestyle="--",
         label="Wald" if curve["wald"].notna().any() else "",
     )
-    cut = np.square(fit.critical_value(level) if isinstance(fit, GLMFit) else fit.critical_value(level, name))
-    ax.axhline(cut, color=GREY, linewidth=1, linestyle=":")
     limits = fit.confint(level, names=[name]).to_numpy()[0]
-    ax.vlines(limits[np.isfinite(limits)], 0, cut, color="C0", linewidth=1, linestyle=":")
+    limits = limits[np.isfinite(limits)]
+    # With few groups the cut depends on the coefficient, so it is read off the profile.
+    cut = fit.profile(name, limits)["deviance"].max()
+    ax.axhline(cut, color=GREY, linewidth=1, linestyle=":")
+    ax.vlines(limits, 0, cut, color="C0", linewidth=1, linestyle=":")
     ax.set(
-        xlabel=tr("Coefficient: {name}").format(name=_plain(label(name).text)),
+        xlabel=tr("Coefficient: {name}").format(name=canvas.plain(label(name).text)),
         ylabel=tr("Rise in scaled deviance"),
         ylim=(0, None),
     )
@@ -105,47 +92,64 @@ def profile(fit: Fit, name: str, level: float = 0.95, ax: Axes | None = None) ->
 def curve(fit: Fit, x: str, level: float = 0.95, ax: Axes | None = None, **fixed: Any) -> None:
     """The data against the column `x`, and the fitted mean with its confidence band.
 
-    `fixed` gives a value for each other column that the model uses.
+    `fixed` gives a value for each other column that the model uses, and picks the rows that have it. Curves that are
+    drawn on the same axes get a colour each, and one legend.
 
     >>> import lib
     >>> curve(lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses"), "dose")
     >>> print(plt.gca().lines[0].get_ydata()[-1].round(3))
     0.487
     """
-    values = fit.problem.variables.get(x)
-    if not isinstance(values, np.ndarray):
-        raise ValueError(f"{x!r} is not a numeric column of the formula {fit.problem.formula.text!r}.")
-    if unset := set(fit.problem.variables) - {x, *fixed}:
-        raise ValueError(
-            f"Give a value for {', '.join(sorted(unset))}, as in curve(fit, {x!r}, {min(unset)}=...)."
-        )
-    ax, grid = _axes(ax), np.linspace(values.min(), values.max(), 120)
-    band = fit.predict(pd.DataFrame({x: grid, **fixed}), level=level)
-    if (
-        fit.problem.group_labels.name == x and "new_group" in band
-    ):  # The curve is that of all groups, also where it passes one of them.
-        grid, band = grid[band["new_group"]], band[band["new_group"]]
-    ax.fill_between(
-        grid,
-        band["lower"],
-        band["upper"],
-        color="C1",
-        alpha=0.25,
-        linewidth=0,
-        label=tr("Confidence band for the mean"),
-    )
-    ax.plot(grid, band["mean"], color="C1", label=tr("Fitted mean"))
-    shown = np.ones(len(values), dtype=bool)
-    for name, value in fixed.items():
-        if isinstance(column := fit.problem.variables.get(name), pd.Categorical):
-            shown &= column == value
-    _dots(ax, values[shown], fit.observed[shown], label=tr("Observed"))
-    per = fit.problem.given.get("trials", fit.problem.given.get("exposure"))
-    response = label(fit.problem.formula.response).text + (
-        f" / {label(per).text}" if isinstance(per, str) else ""
-    )
-    ax.set(xlabel=_plain(label(x).text), ylabel=_plain(response))
-    ax.legend()
+    means.curve(fit, x, level, ax, fixed)
+
+
+def effects(
+    fit: Fit,
+    x: str,
+    by: str | Sequence[str] | None = None,
+    at: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    ax: Axes | None = None,
+) -> None:
+    """The adjusted mean against `x`: a curve in a confidence band for a covariate, and bars for a factor.
+
+    Each level of `by` gets its own colour, its own observations, and a curve that stays within them. The other
+    variables are adjusted for as in `fit.means`, or held at their values in `at`.
+
+    >>> import lib
+    >>> fit = lib.glm("deaths ~ age + smoker", lib.load("doctors_smoking"), "poisson", exposure="person_years")
+    >>> effects(fit, "age", by="smoker")
+    >>> [text.get_text() for text in plt.gca().get_legend().get_texts()]
+    ['no', 'yes']
+    """
+    means.effects(fit, x, by, at or {}, level, ax)
+
+
+def partial_residuals(fit: Fit, x: str, ax: Axes | None = None) -> None:
+    """The effect of `x` on the link scale, and around it the working residuals.
+
+    Where their smooth curve leaves the effect, the formula needs another function of `x`.
+
+    >>> import lib
+    >>> fit = lib.glm("deaths ~ age + smoker", lib.load("doctors_smoking"), "poisson", exposure="person_years")
+    >>> partial_residuals(fit, "age")
+    >>> print(plt.gca().get_ylabel())
+    Partial residual
+    """
+    checks.partial_residuals(fit, x, ax)
+
+
+def calibration(fit: Fit, bins: int = 10, level: float = 0.95, ax: Axes | None = None) -> None:
+    """The observed proportion against the fitted probability, in `bins` classes with about as many trials in each.
+
+    The bars are Wilson's intervals, which take the trials to be independent.
+
+    >>> import lib
+    >>> calibration(lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses"))
+    >>> print(plt.gca().lines[0].get_ydata().round(2))
+    [0.05 0.07 0.07 0.13 0.51]
+    """
+    checks.calibration(fit, bins, level, ax)
 
 
 def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None = None) -> None:
@@ -156,15 +160,14 @@ def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None =
     >>> [int(bar.get_height()) for bar in plt.gca().patches]
     [803, 100, 14, 3]
     """
-    ax, counts = _axes(ax), fit.expected_frequencies(1 if last is None else None, last)
+    ax, counts = canvas.axes(ax), fit.expected_frequencies(1 if last is None else None, last)
     places = np.arange(len(counts))
     ax.bar(places, counts["observed"], color=GREY, alpha=0.35, label=tr("Observed"))
     ax.plot(places, counts["expected_plain"], "s--", color="C1", linewidth=1, label=tr("Without mixing"))
     ax.plot(places, counts["expected"], "o-", color="C0", linewidth=1, label=tr("Hierarchical model"))
-    step = len(counts) // 13 + 1
-    ax.set_xticks(places[::step], [name.replace("-", "–") for name in counts.index[::step]])
-    ax.set(xlabel=_plain(label(fit.problem.formula.response).text), ylabel=tr("Number of groups"))
+    ax.set(xlabel=canvas.plain(label(fit.problem.formula.response).text), ylabel=tr("Number of groups"))
     ax.legend()
+    canvas.name_places(ax, [name.replace("-", "–") for name in counts.index])
 
 
 def prior_posterior(prior: Conjugate, posterior: Conjugate, ax: Axes | None = None) -> None:
@@ -177,7 +180,7 @@ def prior_posterior(prior: Conjugate, posterior: Conjugate, ax: Axes | None = No
     """
     if not np.all(prior.gamma):
         raise ValueError("With gamma = 0 the prior is a point mass, which has no density and learns nothing.")
-    ax, laws = _axes(ax), (prior.distribution, posterior.distribution)
+    ax, laws = canvas.axes(ax), (prior.distribution, posterior.distribution)
     ranges = [laws[0].ppf([0.001, 0.99]), laws[1].interval(0.999)]
     ranges.append([np.min(ranges), np.max(ranges)])
     mu = np.unique([np.linspace(lower, upper, 200) for lower, upper in ranges])
@@ -197,7 +200,7 @@ def shrinkage(fit: HierarchicalFit, ax: Axes | None = None, plug_in: bool | None
     >>> [tick.get_text() for tick in plt.gca().get_yticklabels()]
     ['Posterior mean', 'Own mean']
     """
-    ax, groups = _axes(ax), fit.posteriors(plug_in=plug_in)
+    ax, groups = canvas.axes(ax), fit.posteriors(plug_in=plug_in)
     ends = groups[["mean", "observed"]].drop_duplicates().to_numpy()
     joined = np.column_stack([ends, np.full(len(ends), np.nan)]).ravel()
     ax.plot(
@@ -208,11 +211,13 @@ def shrinkage(fit: HierarchicalFit, ax: Axes | None = None, plug_in: bool | None
         alpha=0.3 if len(ends) > 60 else 1,
     )
     ax.plot(ends[:, 1], np.ones(len(ends)), "s", color="C1", markersize=4.5)
-    _dots(ax, ends[:, 0], np.zeros(len(ends)))
+    canvas.dots(ax, ends[:, 0], np.zeros(len(ends)))
     if np.allclose(groups["prior_mean"], groups["prior_mean"].iloc[0]):
         ax.axvline(groups["prior_mean"].iloc[0], color=GREY, linewidth=1, linestyle="--")
     if len(groups) <= 8:
         for name, own in groups["observed"].items():
-            ax.annotate(_plain(level(str(name))), (own, 1), (0, 6), textcoords="offset points", ha="center")
+            ax.annotate(
+                canvas.plain(level(str(name))), (own, 1), (0, 6), textcoords="offset points", ha="center"
+            )
     ax.set_yticks([0, 1], [tr("Posterior mean"), tr("Own mean")])
     ax.set(xlabel=r"$\mu$", ylim=(-0.12, 1.2))
