@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy import stats
@@ -32,16 +33,22 @@ def run(lines, names):
     return last and eval(ast.unparse(last), names)
 
 
+def first_column(file):
+    """The first number in each row of a LaTeX table, without its sign."""
+    return re.findall(r"^[^&\n]*&[^&]*?(\d\.\d{4})", Path(file).read_text(encoding="utf-8"), re.MULTILINE)
+
+
 @cache
 def session(dialect):
     """The variables that a dialect's lines leave, and each phrase's numbers."""
-    names, numbers = {}, {}
+    names, numbers = {"np": np, "plt": plt, "first_column": first_column}, {}
     with TemporaryDirectory() as folder, chdir(shutil.copytree(DATA, Path(folder, "data"))):
         for name, phrase in PHRASES.items():
             if dialect in phrase:
                 names["value"] = run(phrase[dialect], names)
                 parts = run(f"[{phrase['numbers'][dialect]}]", names)
                 numbers[name] = np.concatenate([np.ravel(part) for part in parts]).astype(float)
+    plt.close("all")
     return names, numbers
 
 

@@ -28,7 +28,7 @@ traps <- with(session, list(
 ))
 
 setwd(root)
-versions <- sapply(c("MASS", "brglm2", "car", "emmeans", "glmmTMB", "lme4"), function(name) as.character(packageVersion(name)), simplify = FALSE)
+versions <- sapply(c("MASS", "brglm2", "car", "emmeans", "glmmTMB", "lme4", "xtable"), function(name) as.character(packageVersion(name)), simplify = FALSE)
 jsonlite::write_json(
   list(versions = c(R = as.character(getRversion()), versions), phrases = results, traps = traps),
   "tests/book/reference/phrases.json", digits = NA, auto_unbox = TRUE, pretty = TRUE
