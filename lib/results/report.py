@@ -11,7 +11,7 @@ from lib.results.notices import FitWarning
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """A title, labelled facts, the table of coefficients, and notes.
+    """What `summary` returns: a title, labelled facts, the table of coefficients, and notes.
 
     >>> Report("A model", {"Deviance": 5.77748}, pd.DataFrame({"estimate": [0.5]}, index=["x"]))
     A model

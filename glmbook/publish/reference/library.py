@@ -11,9 +11,13 @@ from typing import Any, NamedTuple
 
 import lib
 from glmbook import notebook
+from glmbook.notebook.tables import Table
 from glmbook.publish.reference.examples import Example, example
+from lib.results.report import Report
 
 PACKAGES = (lib, notebook)
+# Classes that a reader never imports, but gets from a call and uses.
+RETURNED: dict[ModuleType, list[type]] = {lib: [Report], notebook: [Table]}
 # The classes that a reader calls. The others are results and warnings.
 CONSTRUCTED = (lib.Conjugate, lib.Family, lib.Interval, lib.Link)
 # A recipe is how the built-in families and links are pickled.
@@ -55,27 +59,28 @@ class Entry(NamedTuple):
 
 def entries(package: ModuleType) -> list[Entry]:
     """A package's exports: functions first, then classes and modules."""
-    found = [(name, getattr(package, name)) for name in package.__all__]
-    found.sort(key=lambda pair: (not inspect.isfunction(pair[1]), inspect.ismodule(pair[1])))
+    found = [(package.__name__, name, getattr(package, name)) for name in package.__all__]
+    found += [(kind.__module__, kind.__name__, kind) for kind in RETURNED[package]]
+    found.sort(key=lambda one: (not inspect.isfunction(one[2]), inspect.ismodule(one[2])))
     described: dict[Any, Entry] = {}
-    return [_with_members(package, name, thing, described) for name, thing in found]
+    return [_with_members(module, name, thing, described) for module, name, thing in found]
 
 
-def _with_members(package: ModuleType, name: str, thing: Any, described: dict[Any, Entry]) -> Entry:
-    entry = _entry(package, name, thing)
+def _with_members(module: str, name: str, thing: Any, described: dict[Any, Entry]) -> Entry:
+    entry = _entry(module, name, thing)
     for key, member in _members(thing):
         if not _docstring(member):
             entry.others.append(key)
         elif member in described:
             entry.shared.append(described[member])
         else:
-            described[member] = _entry(package, f"{name}.{key}", member)
+            described[member] = _entry(module, f"{name}.{key}", member)
             entry.members.append(described[member])
     return entry
 
 
-def _entry(package: ModuleType, path: str, thing: Any) -> Entry:
-    label = re.sub(r"[._]", "-", f"{package.__name__}.{path}".lower())
+def _entry(module: str, path: str, thing: Any) -> Entry:
+    label = re.sub(r"[._]", "-", f"{module}.{path}".lower())
     text, prompt, session = _docstring(thing).partition(">>> ")
     shown: Example | None
     if path in EXAMPLES:
