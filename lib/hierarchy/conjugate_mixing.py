@@ -106,6 +106,7 @@ class ConjugateMixing(Mixing):
             values[:, censored] = effect.summary(self.family.link().mean, level, nodes and nodes.weights)
             infinite_sd = np.isinf(np.atleast_2d(unseen.distribution.var())).any(axis=0)
             values[1, np.flatnonzero(censored)[infinite_sd]] = np.inf
+            values[:2, censored] += np.inf if nodes and nodes.unbounded else 0
             a = np.where(censored, np.nan, a)
         prior_mean = sample.average(self.mean(self.eta))
         return dict(zip(COLUMNS, (prior_mean, nodes.weights @ a if nodes else a, *values), strict=True))

@@ -27,16 +27,22 @@ SPACING, DEPTH = 0.35, 8.0
 WELL_KNOWN = 0.1
 # The number of nodes for sigma^2, for at most so many degrees of freedom.
 DISPERSION_NODES = {30: 7, 300: 3, np.inf: 1}
+# A shift in eta beyond which a mean is as good as infinite.
+FARTHEST = 10.0
 
 
 class Nodes(NamedTuple):
-    """A row for each node. `shift` is its mean of beta less the estimate, and `root` that of beta's covariance."""
+    """A row for each node. `shift` is its mean of beta less the estimate, and `root` that of beta's covariance.
+
+    Where most groups are censored, m rises without limit with the spread. Such nodes are held in, and `unbounded`.
+    """
 
     weights: Array
     spread: Array
     dispersion: Array
     shift: Array
     root: Array
+    unbounded: bool = False
 
 
 @np.errstate(all="ignore")
@@ -63,13 +69,17 @@ def nodes_of(found: Estimation) -> Nodes:
     points = np.repeat([peak.point for peak in peaks], len(scales), axis=0)
     roots = np.array([inverse_root(peak.information[:p, :p]) for peak in peaks], dtype=float)
     roots = np.repeat(to_beta @ roots, len(scales), axis=0)
-    scale = np.tile(scales, len(peaks))[:, None]
+    scale, shift = np.tile(scales, len(peaks))[:, None], points[:, :p] @ to_beta.T - found.solution.beta
+    if unbounded := sample.censored.any():
+        moves = np.abs(sample.model.X @ (points[:, :p] - top[:p]).T).max(axis=0, initial=FARTHEST) / FARTHEST
+        shift, roots, unbounded = shift / moves[:, None], roots / moves[:, None, None], (moves > 1).any()
     return Nodes(
         weights=np.outer(special.softmax(log_weights), masses).ravel().astype(float),
         spread=scale * np.exp(points[:, p : p + 1]),
         dispersion=scale * (likelihood.dispersion or np.exp(points[:, -1:])),
-        shift=points[:, :p] @ to_beta.T - found.solution.beta,
+        shift=shift,
         root=roots * np.sqrt(scale)[..., None],
+        unbounded=bool(unbounded),
     )
 
 

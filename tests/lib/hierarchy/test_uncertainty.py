@@ -214,3 +214,10 @@ def test_the_predictive_mass_or_density_adds_up_to_its_distribution_function(fam
             y = np.linspace(lower, upper, 401)
             total = integrate.simpson(law.pdf(y[:, None]).ravel(), x=y)
         assert_allclose(total, law.cdf(upper) - law.cdf(lower), rtol=1e-5)
+
+
+def test_a_censored_group_has_limits_but_no_mean_if_most_groups_are_censored():
+    rows = {"y": [6, 12, 16, 30, 18], "t": [2, 4, 6, 10, 18], "open": [True, True, False, True, False]}
+    groups = lib.hierarchical("y ~ 1", rows, "poisson", exposure="t", censored="open").posteriors()
+    assert np.isinf(groups["mean"]).tolist() == rows["open"]
+    assert np.isfinite(groups[["lower", "upper"]]).all(axis=None) and (groups["lower"] < 3).all()
