@@ -10,7 +10,7 @@ from sphinx.domains import Domain
 from sphinx.util.docutils import SphinxDirective
 
 from glmbook.notebook.translation import translate
-from glmbook.publish.nodes import block, fold, heading
+from glmbook.publish.nodes import block, fold, heading, latex
 from glmbook.publish.references import link
 
 STYLE = Path(__file__).with_name("glmblocks.sty")
@@ -29,7 +29,7 @@ def block_word(kind: str, lang: str) -> str:
         "proof": translate("Proof", lang),
         "pitfall": translate("Pitfall", lang),
         "quickcheck": translate("Quick check", lang),
-        "correction": translate("Correction", lang),
+        "correction": translate("On the lecture slides, see note", lang),
         "figure": translate("Figure", lang),
         "table": translate("Table", lang),
     }[kind]
@@ -74,21 +74,24 @@ class QuickCheck(Block):
         return [*content[: starts[1]], fold("", *content[starts[1] :], summary=summary)]
 
 
-class Correction(Block):
-    """A note on a slip in the slides, linked by its numbers to the page of corrections."""
+class Correction(SphinxDirective):
+    """A small link to numbers on the page of corrections. Any text in it is not shown."""
 
+    has_content = True
     required_arguments = 1
-    optional_arguments = 0
+    final_argument_whitespace = True
 
-    def title(self) -> list[nodes.Node]:
-        title: list[nodes.Node] = []
+    def run(self) -> list[nodes.Node]:
+        links: list[nodes.Node] = []
         for number in self.arguments[0].replace(",", " ").split():
             if not number.isdecimal():
                 raise self.error(f"A correction is named by its number, not by {number!r}.")
             reference = link(f"correction-{int(number)}", nodes.inline("", number), self.env.docname)
             self.set_source_info(reference)
-            title += [nodes.Text(", "), reference]
-        return title[1:]
+            links += [nodes.Text(", "), reference]
+        words = f"{block_word('correction', self.config.language)} "
+        line = nodes.paragraph("", words, *links[1:], classes=["glm-correction"])
+        return [latex(r"\begin{glmcorrection}"), line, latex(r"\end{glmcorrection}")]
 
 
 class ProofDomain(Domain):

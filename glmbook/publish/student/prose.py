@@ -48,7 +48,7 @@ class Prose:
         if block.name == "caption":
             return f"**{word} {number}.** {body}"
         if block.name == "correction":
-            number, title = title, ""
+            return f"<small>{word} {title}</small>"
         head = ": ".join(filter(None, [f"{word} {number}".strip(), title]))
         return indent(f"**{head}**\n\n{body}" if head else body, "> ", lambda _: True)
 

@@ -41,8 +41,10 @@ def draft(tmp_path):
 def test_blocks_are_numbered_by_chapter_and_named_in_danish(sample):
     assert texts(sample, ".glm-lead-in") == [
         *("Tabel 7.1", "Figur 7.1", "Figur 7.2", "Definition 7.1", "Sætning 7.1", "Bevis"),
-        *("Eksempel 7.1", "Faldgrube", "Tjek dig selv", "Rettelse"),
+        *("Eksempel 7.1", "Faldgrube", "Tjek dig selv"),
     ]
+    assert texts(sample, ".glm-correction") == ["Om forelæsningens slides, se note 14"]
+    assert "Fortegnet skal være plus" not in sample.text
     assert texts(sample, ".glm-quickcheck-block details p") == ["De er 1."]
 
 
