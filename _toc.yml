@@ -6,6 +6,7 @@ parts:
     chapters:
       - file: chapters/getting_started
       - file: chapters/prerequisites
+      - file: chapters/linear_model
   - caption: Generalized linear models
     numbered: true
     chapters:
