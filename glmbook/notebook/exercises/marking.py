@@ -41,11 +41,15 @@ class Expected:
             if not math.isfinite(value):
                 raise ValueError(f"answer {self.name!r}: {name} is {value}, not a finite number")
         for name, value in self.mistakes.items():
-            if abs(value - self.value) <= self._margin(value) + self._margin(self.value):
+            if not self.tells_apart(value):
                 raise ValueError(
                     f"answer {self.name!r}: the mistake {name}={value:.6g} cannot be told from the right "
                     f"value {self.value:.6g}; lower the tolerance, change the numbers or drop the mistake"
                 )
+
+    def tells_apart(self, wrong: float) -> bool:
+        """Whether no entry could pass for both this wrong value and the right one."""
+        return abs(wrong - self.value) > self._margin(wrong) + self._margin(self.value)
 
     def _margin(self, value: float) -> float:
         if value == 0:

@@ -31,7 +31,7 @@ class Run:
     warnings: set[str] = field(default_factory=set)
 
 
-def run(exercise: Exercise, pick: Pick | None = None) -> Run:
+def run(exercise: Exercise, pick: Pick | None = None, record: Callable[..., Expected] = expect) -> Run:
     """Run the chapter's imports and the exercise's own cells; `pick` chooses among fresh candidates."""
     result = Run()
 
@@ -39,7 +39,7 @@ def run(exercise: Exercise, pick: Pick | None = None) -> Run:
         result.values.update(values_bundle(values)[VALUES_MIME])  # type: ignore[call-overload]
 
     def answer(name: str, value: object, /, *tolerance: float, **others: Any) -> None:
-        result.answers[name] = expect(name, value, *tolerance, **others)
+        result.answers[name] = record(name, value, *tolerance, **others)
         glue(**{name: value})
 
     def given(name: str, value: object, fresh: Iterable[object] | None = None) -> object:
@@ -74,6 +74,13 @@ def _tidy(candidate: object) -> object:
     return float(f"{value:.12g}") if isinstance(value, float) else value
 
 
+def _expect_on_sheet(name: str, value: Any, /, tolerance: float = 0.01, **mistakes: Any) -> Expected:
+    """As `expect`, but a mistake added since the sheet was drawn may equal its answer, and is left out."""
+    right = expect(name, value, tolerance)
+    distinct = {key: wrong for key, wrong in mistakes.items() if right.tells_apart(wrong)}
+    return expect(name, value, tolerance, **distinct)
+
+
 def run_with(exercise: Exercise, numbers: Mapping[str, Any]) -> Run | None:
     """Run the solution with the numbers of a sheet, unless the exercise does not draw just those."""
 
@@ -83,7 +90,7 @@ def run_with(exercise: Exercise, numbers: Mapping[str, Any]) -> Run | None:
         return numbers[name]
 
     try:
-        result = run(exercise, pick)
+        result = run(exercise, pick, _expect_on_sheet)
     except ExerciseError:
         return None
     return result if result.drawn == numbers else None

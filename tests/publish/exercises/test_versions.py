@@ -139,6 +139,12 @@ def test_a_sheet_whose_numbers_are_no_longer_drawn_is_told(told, tmp_path, fresh
     assert verdicts(said, COUNTS) == everywhere("✓✓") | {"sheet 1": "changed", "sheet 2": "changed"}
 
 
+def test_a_sheet_is_marked_although_a_later_mistake_equals_its_answer(told, tmp_path):
+    on_sheets_only = "survival=1 / odds if (dead, fetuses) == (38, 299) else odds"
+    said = told(book_in(tmp_path, ("survival=1 / odds", on_sheets_only)))
+    assert verdicts(said, COUNTS) == everywhere("✓✓")
+
+
 def test_a_value_may_drift_but_never_far_enough_to_bend_a_verdict(earlier):
     (exercise,) = exercises(stored_cells(earlier / "chapters/01_earlier.ipynb"), "en", CHOICE)
     generator = random.Random(1)
