@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from IPython.display import display
 
 from glmbook.notebook import numerals
+from glmbook.notebook.frontend import show
 from glmbook.notebook.rendering import Bundle
 from glmbook.notebook.tables import preview, table
 from glmbook.notebook.tables.contents import note_line
 from glmbook.notebook.tables.screen import notes_bundle
+from lib.results.any_fit import Fit
 from lib.results.notices import FitWarning
 from lib.results.propagation import Estimate
 from lib.results.report import Report
@@ -35,6 +36,15 @@ def estimate_bundle(estimate: Estimate) -> Bundle:
     return table(row, numerals.default_decimals([estimate.se]), index=False).bundle
 
 
+BUNDLES: dict[type, Callable[[Any], Bundle]] = {
+    pd.DataFrame: frame_bundle,
+    pd.Series: frame_bundle,
+    Fit: lambda fit: report_bundle(fit.summary()),
+    Report: report_bundle,
+    Estimate: estimate_bundle,
+}
+
+
 class _NoteDisplay:
     """Stands in for `warnings.showwarning`: lib's warnings become output, without a path and a line number."""
 
@@ -43,7 +53,7 @@ class _NoteDisplay:
 
     def __call__(self, message: Warning | str, *where: Any, **more: Any) -> None:
         if isinstance(message, FitWarning):
-            display(notes_bundle([note_line(message)]), raw=True)  # type: ignore[no-untyped-call]
+            show({**notes_bundle([note_line(message)])})
         else:
             self.others(message, *where, **more)
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 
 import numpy as np
-from IPython.display import display
 
+from glmbook.notebook.frontend import show
 from glmbook.notebook.rendering import Bundle
 
 VALUES_MIME = "application/vnd.glmbook.values+json"
@@ -41,4 +41,4 @@ def values_bundle(values: Mapping[str, object]) -> Bundle:
 
 def glue(**values: object) -> None:
     """Name results, so that the prose can quote them as ``@{slope:.4f}``."""
-    display(values_bundle(values), raw=True)  # type: ignore[no-untyped-call]
+    show(values_bundle(values))

@@ -88,7 +88,7 @@ def test_text_from_the_data_stays_text_in_a_report():
 
 def test_a_warning_becomes_a_danish_note(monkeypatch):
     shown = []
-    monkeypatch.setattr(reports, "display", lambda bundle, raw: shown.append(bundle["text/plain"]))
+    monkeypatch.setattr(reports, "show", lambda bundle: shown.append(bundle["text/plain"]))
     with warnings.catch_warnings():
         reports.show_warnings_as_notes()
         lib.glm("y ~ 1", {"y": [0, 0]}, "poisson")

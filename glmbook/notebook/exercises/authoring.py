@@ -6,9 +6,9 @@ from numbers import Integral
 from typing import Any, SupportsFloat, TypeVar
 
 import numpy as np
-from IPython.display import display
 
 from glmbook.notebook.exercises.marking import Expected
+from glmbook.notebook.frontend import show
 from glmbook.notebook.values import glue
 
 ANSWER_MIME = "application/vnd.glmbook.answer+json"
@@ -34,8 +34,7 @@ def answer(name: str, value: Any, /, tolerance: float = 0.01, **mistakes: Any) -
     glue(**{name: expected.value})
     precision = "exactly" if expected.whole else f"within {tolerance:g}"
     wrong = "".join(f", not {key} = {number:.6g}" for key, number in expected.mistakes.items())
-    bundle = {ANSWER_MIME: asdict(expected), "text/plain": f"{name} {precision}{wrong}"}
-    display(bundle, raw=True)  # type: ignore[no-untyped-call]
+    show({ANSWER_MIME: asdict(expected), "text/plain": f"{name} {precision}{wrong}"})
 
 
 def given(name: str, value: Given, fresh: Iterable[Any] | None = None) -> Given:

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from IPython.display import display
-
-from glmbook.notebook.rendering import Shown
+from glmbook.notebook.frontend import show
 from glmbook.notebook.translation import language, tr
 
 _SIGNS = {"right": "✓", "empty": "○", "wrong": "✗", "close": "✗", "percent": "✗"}
@@ -21,6 +19,8 @@ def check(
     ``...`` is a question not answered yet. ``numbers`` are those of a sheet with fresh numbers.
     A notebook passes ``_version``, so that it is told if its exercise has changed in the book.
     """
+    if not isinstance(numbers, Mapping | None):
+        return ask_for_names(label)
     # Imported here because reading notebooks is slow to load, and chapters never call check.
     from glmbook.notebook.book import BOOK
     from glmbook.notebook.exercises.feedback import Outdated, marks
@@ -33,5 +33,10 @@ def check(
     except Outdated as notice:
         lines = [str(notice)]
     lines = lines or [tr("There is nothing to mark here. Compare your work with the solution in the book.")]
-    shown = Shown({"text/markdown": "\n\n".join(lines), "text/plain": "\n".join(lines)})
-    display(shown)  # type: ignore[no-untyped-call]
+    return show({"text/markdown": "\n\n".join(lines), "text/plain": "\n".join(lines)})
+
+
+def ask_for_names(label: str) -> None:
+    """The reply to ``check("ex-odds", 0.146)``."""
+    reply = tr('Give each answer the name that it has in the exercise’s cell: check("{label}", name=0.25).')
+    show({"text/plain": reply.format(label=label)})

@@ -1,7 +1,7 @@
 """A chapter as a student gets it: one language, plain Markdown, no outputs and no solutions."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -84,17 +84,30 @@ def instructions(lang: str) -> str:
     """How to use `check`."""
     return translate(
         "Run the cells from the top. In an exercise, replace each `...` with your answer, as a number or an "
-        "expression, and run the cell to have it checked. The worked solutions are in the book.",
+        "expression, and run the cell to have it checked. Keep the name before it, and write decimals with a "
+        "point: `rate=1.8`, not `rate=1,8`. The worked solutions are in the book.",
         lang,
     )
 
 
-def work_cells(
-    exercise: Exercise, english: Exercise, drawn: Mapping[str, Any], lang: str
-) -> Iterator[dict[str, Any]]:
-    """The exercise's numbers, and the cell that the student fills in. `english` is as the chapter stores it."""
+def given_code(exercise: Exercise, drawn: Mapping[str, Any], tables: bool = True) -> str:
+    """The exercise's numbers as plain assignments. Its tables are shown though more code follows, or left out."""
+    source = without_glue(with_numbers(exercise.code("given"), drawn))
+
+    def shown(node: ast.AST) -> str | None:
+        if not call_of(node, "table"):
+            return None
+        return f"display({ast.get_source_segment(source, node)})" if tables else ""
+
+    return rewritten(source, shown)
+
+
+def work_code(given: str, exercise: Exercise, english: Exercise, drawn: Mapping[str, Any], lang: str) -> str:
+    """The cell that the student fills in. `english` is as the chapter stores it.
+
+    The given values stand in that very cell, so each run has them, whatever other exercises have been run.
+    """
     answers = recorded(exercise.code_cells.values())
-    yield code_cell(without_glue(with_numbers(exercise.code("given"), drawn)))
     arguments = [f'"{exercise.label}",', *([f"{dict(drawn)!r},"] if drawn else [])]
     for name, asked in exercise.questions.items():
         if isinstance(asked, ChoiceQuestion):
@@ -104,7 +117,12 @@ def work_cells(
         arguments.append(f"{name}=...,  # {wanted}")
     arguments.append(f'_version="{current_version(english, answers)}",')
     call = "\n    ".join(["check(", *arguments]) + "\n)"
-    yield code_cell(f"# {translate('Your work', lang)}\n\n\n{call}")
+    return f"{given}\n\n# {translate('Your work', lang)}\n\n\n{call}".lstrip()
+
+
+def work_cell(exercise: Exercise, english: Exercise, drawn: Mapping[str, Any], lang: str) -> dict[str, Any]:
+    """An exercise's cell in a notebook."""
+    return code_cell(work_code(given_code(exercise, drawn), exercise, english, drawn, lang))
 
 
 def student_notebook(edition: NotebookNode, page: str, targets: Targets) -> NotebookNode:
@@ -121,7 +139,7 @@ def student_notebook(edition: NotebookNode, page: str, targets: Targets) -> Note
             if exercise is next(iter(by_cell.values())):
                 result.append(text_cell(f"*{instructions(lang)}*"))
             result.append(text_cell(prose.exercise(exercise, dotted(prose.counting.block("exercise")))))
-            result += work_cells(exercise, english[exercise.label], {}, lang)
+            result.append(work_cell(exercise, english[exercise.label], {}, lang))
         elif cell.cell_type == "markdown":
             result.append(text_cell(prose.markdown(cell.source)))
         elif cell.cell_type == "code" and _is_needed(cell, cells[index + 1 :]):

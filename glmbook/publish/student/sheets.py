@@ -33,7 +33,7 @@ from glmbook.publish.student.notebooks import (
     notebook_of,
     requirements,
     text_cell,
-    work_cells,
+    work_cell,
 )
 from glmbook.publish.student.prose import Prose
 
@@ -137,7 +137,7 @@ def sheet_notebook(sheet: Sequence[Item], targets: Targets, seed: int | None) ->
         if (imports := for_students(_imports(item.exercise.imports), lang)) != imported:
             cells.append(code_cell(imported := imports))
         cells.append(text_cell(prose.exercise(item.exercise, item.number)))
-        cells += work_cells(item.exercise, item.english, item.drawn, lang)
+        cells.append(work_cell(item.exercise, item.english, item.drawn, lang))
     return as_json(notebook_of(cells))
 
 

@@ -62,7 +62,7 @@ def files(earlier, tmp_path_factory):
 def told(files, monkeypatch):
     """told(book)[file][label] is what a student hears, who gives the answers that were right at the time."""
     shown = []
-    monkeypatch.setattr(checking, "display", lambda what: shown.append(what.bundle["text/plain"]))
+    monkeypatch.setattr(checking, "show", lambda bundle: shown.append(bundle["text/plain"]))
     answers = {
         "odds": "dead / (fetuses - dead)",
         "log_odds": "math.log(dead / (fetuses - dead))",
@@ -75,7 +75,7 @@ def told(files, monkeypatch):
         for cell in [cell for cell in stored_cells(path) if cell.cell_type == "code"][1:]:
             exec(re.sub(r"(\w+)=\.\.\.", lambda m: f"{m[1]}={answers[m[1]]}", cell.source), names)
             if shown:
-                replies[ast.parse(cell.source).body[0].value.args[0].value] = shown.pop()
+                replies[ast.parse(cell.source).body[-1].value.args[0].value] = shown.pop()
         return replies
 
     def tell(book):

@@ -46,7 +46,7 @@ def empty_session(tmp_path, monkeypatch):
         values,
         authoring,
     ):  # What only a notebook can show is held to the text that it shows there.
-        monkeypatch.setattr(module, "display", lambda bundle, raw: print(bundle["text/plain"]))
+        monkeypatch.setattr(module, "show", lambda bundle: print(bundle["text/plain"]))
     with plt.rc_context():
         yield {}
     plt.close("all")
