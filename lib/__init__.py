@@ -17,6 +17,7 @@ The mathematics of the book is in `theory/`, and it is the code that runs. Read 
     theory/conjugate.py         chapters 14, 15    the update from (m, gamma) to (m1, gamma1), and the marginal density
     theory/conjugate_pairs.py   chapter 14         what each family adds to those formulas
     theory/conjugate_laws.py    chapters 15, 16    posterior and predictive distributions
+    theory/mixed.py             chapter 17         mixed models: Henderson's equations, Laplace's approximation, REML
     theory/formulas.py                             how a family or a link holds its formulas
 
 `api.py` has the calls that fit a model, and `lib.irls`, which shows the steps of theory/irls.py.
@@ -33,6 +34,7 @@ from lib.numerics.interval import Interval
 from lib.results.comparison import anova, drop1
 from lib.results.glm import GLMFit
 from lib.results.hierarchical import HierarchicalFit
+from lib.results.mixed import MixedFit
 from lib.results.notices import AliasedWarning, BoundaryWarning, FitWarning
 from lib.safeguards.solution import ConvergenceError
 from lib.theory import families, links
@@ -53,6 +55,7 @@ __all__ = [
     "HierarchicalFit",
     "Interval",
     "Link",
+    "MixedFit",
     "anova",
     "drop1",
     "families",

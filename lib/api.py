@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.hierarchy.models import estimate
+from lib.hierarchy.mixed.estimation import estimate_mixed
+from lib.hierarchy.models import estimate, needs_laplace
 from lib.hierarchy.sample import sample_of
 from lib.inputs.call import Call
 from lib.inputs.columns import Column, Data
+from lib.inputs.formula import parse
 from lib.inputs.matrices import model_of
-from lib.inputs.options import choose, family_and_link, known_dispersion
+from lib.inputs.options import choose, family_and_link, is_negative_binomial, known_dispersion, mixing_for
 from lib.inputs.problem import prepare
 from lib.numerics.arrays import Array, Matrix
 from lib.results import notices
@@ -20,6 +22,7 @@ from lib.results.coefficients import Estimates
 from lib.results.firth import FirthFit, check_firth
 from lib.results.glm import GLMFit
 from lib.results.hierarchical import HierarchicalFit
+from lib.results.mixed import MixedFit
 from lib.safeguards.aliasing import find_basis
 from lib.safeguards.iteration import iterates
 from lib.safeguards.penalised import solve_penalised
@@ -65,6 +68,8 @@ def glm(
     call = Call.of(glm, **locals())
     family, link = family_and_link(family, link, size)
     known = known_dispersion(family, dispersion)
+    if parse(formula).bars:
+        raise ValueError(f"{formula!r} has a random term. Fit it with lib.hierarchical.")
     given = {
         "trials": trials,
         "exposure": exposure,
@@ -167,9 +172,9 @@ def hierarchical(
     dispersion: float | None = None,
     size: float | None = None,
     method: str | None = None,
-    mixing: str = "conjugate",
+    mixing: str | None = None,
     plug_in: bool = False,
-) -> HierarchicalFit:
+) -> HierarchicalFit | MixedFit:
     """Fits a model in which each group draws its own $mu$ from a `Conjugate` with $g(m) = offset + X beta$.
 
     $gamma$ is the same in all groups, except in the Poisson family, where $k = gamma / m$ is. The arguments are
@@ -177,6 +182,9 @@ def hierarchical(
     rows that mean "this many or more"; `method`, "ml", "moments" or, by default for the normal linear model,
     "reml"; and `mixing`, "conjugate" or "normal" for $g(mu) = offset + X beta + b$ with $b ~ N(0, sigma^2)$.
     A continuous family needs its known `dispersion`, or groups with replicates to estimate it from.
+
+    Terms such as `(1 + x | g)` in the formula give a mixed model, with any number of normal effects. Its family is
+    normal, Poisson, binomial, gamma or negative binomial, whose `size` is then estimated unless it is given.
 
     Intervals and tests allow for the spread being estimated from few groups. With `plug_in=True` they are the
     lectures' large-sample and empirical Bayes ones.
@@ -190,9 +198,11 @@ def hierarchical(
     Conjugate('poisson', m=0.14954, gamma=0.20715)
     """
     call = Call.of(hierarchical, **locals())
-    family, link = family_and_link(family, link, size)
+    mixing = mixing_for(parse(formula), groups, mixing)
+    free_size = mixing == "normal" and size is None and is_negative_binomial(family)
+    family, link = family_and_link(family, link, 1 if free_size else size)
     known = known_dispersion(family, dispersion, quasi=False)
-    if family.size and exposure is not None:
+    if family.size and exposure is not None and mixing != "normal":
         raise ValueError(
             "In a hierarchical negative binomial model, give the count per unit as the response and the "
             "units as weights=, in place of exposure=."
@@ -205,10 +215,14 @@ def hierarchical(
         "offset": offset,
     }
     problem = prepare(formula, call.table, family, link, given | {"groups": groups, "censored": censored})
-    method = method or ("reml" if problem.model.linear and mixing == "conjugate" else "ml")
-    found = estimate(sample_of(problem), mixing, method, known)
-    shared = found.solution, problem.design.names, problem.n_used, known, problem
-    return _announced(HierarchicalFit(*shared, found, method, mixing, plug_in, _call=call))
+    method, sample = method or ("reml" if problem.model.linear else "ml"), sample_of(problem)
+    shared = problem.design.names, problem.n_used, known, problem, method, plug_in
+    if mixing == "normal" and needs_laplace(problem.random, family):
+        restricted = choose(method, ("ml", "reml"), "method for a mixed model") == "reml"
+        mixed = estimate_mixed(sample, problem.random, restricted, known, free_size)
+        return _announced(MixedFit(mixed.solution, *shared, mixed, _call=call))
+    found = estimate(sample, mixing, method, known)
+    return _announced(HierarchicalFit(found.solution, *shared, found, mixing, _call=call))
 
 
 def _announced(fit: Result) -> Result:

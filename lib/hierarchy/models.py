@@ -5,9 +5,10 @@ from functools import partial
 from lib.hierarchy.conjugate_mixing import ConjugateMixing, GammaFactor
 from lib.hierarchy.estimation import Estimation, by_likelihood, by_moments, by_restricted_likelihood
 from lib.hierarchy.mixing import Mixing
-from lib.hierarchy.normal_mixing import NormalMixing
+from lib.hierarchy.normal_mixing import LINKS, NormalMixing
 from lib.hierarchy.sample import Sample
 from lib.inputs.options import choose
+from lib.inputs.random_terms import RandomTerm
 from lib.theory import families
 from lib.theory.families import Family
 
@@ -20,6 +21,11 @@ def mixing_of(name: str, family: Family) -> type[Mixing]:
         "normal": NormalMixing,
     }
     return kinds[choose(name, kinds, "mixing")]
+
+
+def needs_laplace(terms: tuple[RandomTerm, ...], family: Family) -> bool:
+    """Whether normal effects are more than the one intercept for counts that quadrature integrates over."""
+    return bool(terms) and not (len(terms) == 1 and terms[0].is_intercept and family in LINKS)
 
 
 def estimate(sample: Sample, mixing: str, method: str, dispersion: float | None) -> Estimation:

@@ -37,7 +37,7 @@ class NormalMixing(Mixing):
         family, link = sample.model.family, sample.model.link
         if family not in LINKS:
             raise ValueError(
-                f'mixing="normal" is for the Poisson and binomial families, not the {family.name} family.'
+                f'Without groups, mixing="normal" is for Poisson and binomial counts, not the {family.name} family.'
                 + (sample.has_conjugate_form and family.name in families.FAMILIES)
                 * ' Use mixing="conjugate".'
             )
@@ -107,6 +107,16 @@ class NormalMixing(Mixing):
 
         values = sample.average(self.mean(self.eta)), a, *effect.summary(mu, level, weights)
         return dict(zip(COLUMNS, values, strict=True)) | {"effect": b * np.any(at.spread)}
+
+    def summary_of_effects(self, level: float, nodes: Nodes | None) -> Array:
+        """The mode of each group's effect at the estimates, and its sd and limits."""
+        at = self._at(nodes)
+        effect = effects.posterior_effect(self.sample, at.eta, at._variance)
+        if nodes:
+            effect = at._carried(effect, 0 * (X := at._group_X(effect)), X, nodes)
+        mode = posterior_peak(self.sample, np.clip(self.eta, -FARTHEST_ETA, FARTHEST_ETA), self._variance)[0]
+        summary = effect.summary(np.positive, level, nodes and nodes.weights)[1:] * np.any(at.spread)
+        return np.vstack([mode * (self.spread > 0), summary])
 
     def given_groups(self) -> tuple[Array, Array]:
         b, width = posterior_peak(self.sample, np.clip(self.eta, -FARTHEST_ETA, FARTHEST_ETA), self._variance)

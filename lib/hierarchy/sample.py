@@ -187,9 +187,9 @@ class Sample:
 
 
 def sample_of(problem: Problem) -> Sample:
-    model, groups = problem.model, problem.values.get("groups")
+    model, groups = problem.model, problem.grouping
     censored = _censored(problem) if "censored" in problem.values else np.zeros(len(model.w), dtype=bool)
-    group = None if groups is None else groups.codes.astype(np.intp)
+    group = None if groups is None else groups.codes
     return Sample(model, problem.weights, problem.frequencies, censored, group)
 
 

@@ -83,11 +83,15 @@ def nodes_of(found: Estimation) -> Nodes:
     )
 
 
+def credibility_prior(logit: Array) -> tuple[Array, Array, Array]:
+    """ln of the density of logit(a), which is proportional to a sqrt(1 - a), with its slope and minus its curvature."""
+    a = special.expit(logit)
+    return special.log_expit(logit) + special.log_expit(-logit) / 2, 1 - 1.5 * a, 1.5 * a * (1 - a)
+
+
 def _prior(row: Array, constant: float, point: Array) -> Quadratic:
-    """-2 ln of the density of logit(a), which is proportional to a sqrt(1 - a), with its score and information."""
-    logit = row @ point + constant
-    a, log_density = special.expit(logit), special.log_expit(logit) + special.log_expit(-logit) / 2
-    return Quadratic(-2 * log_density, (1 - 1.5 * a) * row, 1.5 * a * (1 - a) * np.outer(row, row))
+    log_density, slope, curvature = credibility_prior(row @ point + constant)
+    return Quadratic(-2 * log_density, slope * row, curvature * np.outer(row, row))
 
 
 def _along_credibility(

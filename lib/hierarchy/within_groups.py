@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.hierarchy.mixing import Mixing
-from lib.numerics.arrays import TINY, Array, Values
+from lib.hierarchy.sample import Sample
+from lib.numerics.arrays import TINY, Array, Values, dense
+from lib.numerics.differences import derivative
 from lib.numerics.gram import gram
-from lib.theory.conjugate_pairs import pair_of
 from lib.theory.inference import Reference, p_value
 from lib.theory.residuals import pearson_residuals
 
@@ -35,6 +36,24 @@ def are_few(groups: float, coefficients: float) -> bool:
     return not Reference(groups - coefficients, groups, wald=True).p_value(statistic, 1) <= 1 - ADEQUATE
 
 
+@np.errstate(all="ignore")
+def pearson_test(
+    sample: Sample, mu: Array, counted: Array, parameters: float, dispersion: float
+) -> PearsonTest:
+    """Pearson's statistic about the groups' own means, which use up some `parameters` as degrees of freedom.
+
+    A squared residual has the variance 2 + (V'^2 + V V'') / (lambda V), far above chi-square's 2 for small
+    counts, so the statistic is referred to the scaled chi-square with the same mean and variance.
+    """
+    family, precision = sample.model.family, sample.precision
+    V, df = family.unit_variance(mu), float(counted.sum() - parameters)
+    statistic = float(pearson_residuals(sample.model.y - mu, V / precision) ** 2 @ counted)
+    curvature = derivative(family.variance_slope_at, mu)
+    kurtosis = (family.variance_slope_at(mu) ** 2 / V + curvature) / precision
+    scale = max(1 + np.average(np.where(counted > 0, kurtosis, 0), weights=counted) / 2, 1)
+    return PearsonTest(statistic, df, float(p_value(statistic / dispersion / scale, df / scale)))
+
+
 class WithinGroups:
     """`groups` counts those that say anything, and `coefficients_between` what their differences must estimate."""
 
@@ -42,10 +61,11 @@ class WithinGroups:
     def __init__(self, mixing: Mixing) -> None:
         sample, link, finite = mixing.sample, mixing.link, np.isfinite(mixing.eta)
         mu, a = mixing.given_groups()
-        self._sample, self._mu, self._counted = sample, mu, sample.frequencies * (finite & ~sample.censored)
+        self.mu, self._sample, self._a = mu, sample, a
         W = sample.precision * link.slope(link.predictor(mu)) ** 2 / mixing.family.unit_variance(mu)
         W = np.where(finite, np.nan_to_num(W), 0.0)
         group_X, group_W = sample.mean_design(sample.model.X, W), sample.total(W) * sample.copies
+        self._W, self._group_X, self._group_W = W, group_X, group_W
         self._between = gram(group_X, group_W * (1 - a))
         information = gram(sample.model.X, sample.frequencies * W) - gram(group_X, group_W) + self._between
         scale = np.outer(*[np.maximum(np.diag(information), TINY**0.5) ** -0.5] * 2)
@@ -53,9 +73,14 @@ class WithinGroups:
 
         self.groups = float(sample.copies @ (group_W > 0))
         self.coefficients_between = float(np.sum(self._covariance * self._between))
-        # The trace of the hat matrix that gives each row's mu.
-        of_beta = np.sum(self._covariance * (information - gram(group_X, group_W * a * (1 - a))))
-        self._parameters = float(a @ sample.copies + of_beta)
+
+    @property
+    def leverage(self) -> Array:
+        """The share of each row's mu that comes from one of its observations, through its group and through beta."""
+        sample, group = self._sample, slice(None) if self._sample.group is None else self._sample.group
+        acting = dense(sample.model.X) - (self._a[:, None] * dense(self._group_X))[group]
+        own = sample.to_rows(self._a * sample.copies / np.maximum(self._group_W, TINY))
+        return self._W * (own + ((acting @ self._covariance) * acting).sum(axis=1))
 
     @np.errstate(invalid="ignore")
     def share_between(self, rows: Array) -> Array:
@@ -79,17 +104,3 @@ class WithinGroups:
         scaled = df / np.maximum(share, LEAST_SHARE) ** 2
         inflation = 1 + share * self.coefficients_between / df
         return Reference(scaled, None if wald and unbiased else scaled * inflation, wald)
-
-    @np.errstate(all="ignore")
-    def pearson_test(self, dispersion: float = 1.0) -> PearsonTest:
-        """Pearson's statistic about the groups' own means, which use up their credibilities as degrees of freedom.
-
-        A squared residual has the variance 2 + (V'^2 + V V'') / (lambda V), far above chi-square's 2 for small
-        counts, so the statistic is referred to the scaled chi-square with the same mean and variance.
-        """
-        model, precision, mu, counted = self._sample.model, self._sample.precision, self._mu, self._counted
-        V, df = model.family.unit_variance(mu), float(counted.sum() - self._parameters)
-        statistic = float(pearson_residuals(model.y - mu, V / precision) ** 2 @ counted)
-        kurtosis = (model.family.variance_slope_at(mu) ** 2 / V + 2 * pair_of(model.family).v2) / precision
-        scale = max(1 + np.average(np.where(counted > 0, kurtosis, 0), weights=counted) / 2, 1)
-        return PearsonTest(statistic, df, float(p_value(statistic / dispersion / scale, df / scale)))

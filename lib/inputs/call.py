@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lib.inputs.columns import Data, as_table
-from lib.inputs.formula import updated
+from lib.inputs.updating import updated
 
 # From pandas 3 a shallow copy is safe from later changes to the user's table.
 COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3

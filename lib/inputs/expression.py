@@ -29,7 +29,7 @@ _REMEDIES = {
     "offset": "Pass the offset as an argument: offset='log(t)'.",
     "cbind": "Put the count of successes on the left and name the trials with trials=.",
     "factor": "Write C(...) for a factor.",
-    "ns": "Write cr(x, df=k + 1) for the natural spline that R calls ns(x, df=k).",
+    "ns": "A natural spline is cr(x, df=k + 1), whose df counts the constant, or cr(x, knots=[...]).",
     "relevel": "Write C(g, Treatment('b')) to make b the reference level of g.",
     "ln": "Write log(...) for the natural logarithm.",
 }
@@ -59,6 +59,10 @@ class Step:
 class Expression:
     text: str
     tree: Any
+
+    @property
+    def in_formula(self) -> str:
+        return in_formula(self.tree.column) if isinstance(self.tree, Name) else self.text
 
     def names(self, but_as_labels: bool = False) -> list[str]:
         """The columns that it reads, or all but those that it declares labels, as C(g) and g == 'a' do."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
@@ -13,45 +13,70 @@ from formulaic.parser.types import ASTNode, Factor, Term
 from lib.inputs.expression import (
     Expression,
     Name,
+    Step,
     column_named,
     parse_expression,
     with_aliases,
     without_aliases,
 )
+from lib.inputs.functions import C
 from lib.inputs.refusal import in_formula
 
 INTERCEPT = "Intercept"
-_DOT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|(?P<dot>(?<![\w.)\]])\.(?![\w.]))""")
-_GROUPS = "For a random effect, use lib.hierarchical with groups=."
+_MARK = re.compile(r"""'[^']*'|"[^"]*"|(?P<call>\w\s*\(|\{)|(?P<open>\()|(?P<close>[)}])|(?P<bar>\|\|?)""")
+_GROUPS = "A random term of lib.hierarchical stands in brackets of its own, as in y ~ x + (1 | g)."
 _ONE_RESPONSE = (
     "The left of a formula must be one response. For arithmetic, write I(...), as in I(after - before). For counts "
     "out of a total, put the count on the left and name the total with trials= or exposure=."
 )
 
 
+class Bar(NamedTuple):
+    """A random term, (effects | groups), where the groups are the combinations of some columns."""
+
+    effects: "ModelFormula"
+    groups: tuple[str, ...]
+    correlated: bool
+
+    @property
+    def text(self) -> str:
+        groups = ":".join(map(in_formula, self.groups))
+        return f"({self.effects.right} {'|' if self.correlated else '||'} {groups})"
+
+
 @dataclass(frozen=True)
 class ModelFormula:
-    """`factors` holds the expression behind each factor of the terms, under the name that it has there."""
+    """`factors` holds the expression behind each factor of the fixed `terms`, under the name that it has there."""
 
     text: str
     left: Expression
     terms: list[Term]
     factors: dict[str, Expression]
+    bars: tuple[Bar, ...] = ()
 
     @property
     def response(self) -> str:
         return self.left.text
 
+    @property
+    def summands(self) -> list[str]:
+        """The terms other than the constant."""
+        return [self.written(term) for term in self.terms if term.degree] + [bar.text for bar in self.bars]
+
+    @property
+    def right(self) -> str:
+        return " + ".join(["0"] * all(term.degree for term in self.terms) + self.summands) or "1"
+
     def written(self, term: Term) -> str:
         """The term as a formula must spell it."""
         return ":".join(
-            _written(self.factors[f.expr]) if f.expr in self.factors else f.expr for f in term.factors
+            self.factors[f.expr].in_formula if f.expr in self.factors else f.expr for f in term.factors
         )
 
 
 @lru_cache(maxsize=256)
 def parse(text: str) -> ModelFormula:
-    code = with_aliases(text)
+    code, bars = with_bars_as_names(text)
     try:
         _refuse_misread_operators(DefaultFormulaParser().get_ast(code))
         formula: Any = Formula.from_spec(code)
@@ -72,6 +97,10 @@ def parse(text: str) -> ModelFormula:
         raise ValueError(_ONE_RESPONSE)
     if response[0] in list(terms):
         raise ValueError(f"In {text!r}, the response also stands among the terms. Remove it there.")
+    random = [term for term in terms if any(factor.expr in bars for factor in term.factors)]
+    if any(len(term.factors) > 1 for term in random):
+        raise ValueError(f"In {text!r}, a random term is crossed with another term. {_GROUPS}")
+    terms = [term for term in terms if term not in random]
     written = {
         f: _expression(f) for term in terms for f in term.factors if f.eval_method is not f.EvalMethod.LITERAL
     }
@@ -90,50 +119,60 @@ def parse(text: str) -> ModelFormula:
         _expression(response[0].factors[0]),
         list(dict.fromkeys(Term(renamed.get(factor, factor) for factor in term.factors) for term in terms)),
         {renamed[factor].expr: found for factor, found in written.items()},
+        tuple(bars[term.factors[0].expr] for term in random),
     )
 
 
-def updated(old: str, change: str) -> str:
-    """The formula `change`, in which a dot on either side stands for that side of `old`, and so does an empty left."""
-    if not isinstance(change, str) or "~" not in change:
+def with_bars_as_names(text: str) -> tuple[str, dict[str, Bar]]:
+    """Code for formulaic, in which each random term is a name. So a term is added and removed like any other."""
+    code, done = with_aliases(text), 0
+    pieces: list[str] = []
+    bars: dict[str, Bar] = {}
+    # Where each open bracket begins, or -1 inside a call, and the first bar in each.
+    opened: list[int] = []
+    first_bar: dict[int, re.Match[str]] = {}
+    for mark in _MARK.finditer(code):
+        if mark["open"] or mark["call"]:
+            opened.append(-1 if mark["call"] or -1 in opened else mark.end())
+        elif mark["bar"] and opened and opened[-1] >= 0:
+            first_bar.setdefault(opened[-1], mark)
+        elif mark["close"] and opened and (bar := first_bar.get(start := opened.pop())) and start > done:
+            left, right = (
+                without_aliases(side) for side in (code[start : bar.start()], code[bar.end() : mark.start()])
+            )
+            own = {
+                with_aliases(f"`{b.text.replace('`', '')}`").strip(): b
+                for b in _bars(left, right, bar[0] == "|")
+            }
+            pieces, done, bars = [*pieces, code[done:start], " + ".join(own)], mark.start(), bars | own
+    return "".join([*pieces, code[done:]]), bars
+
+
+def _bars(left: str, right: str, correlated: bool) -> list[Bar]:
+    """a/b on the right stands for a and a:b."""
+    term = f"({left.strip()} | {right.strip()})"
+    if "|" in right or not (left.strip() and right.strip()):
+        raise ValueError(f"Cannot read the random term {term}. {_GROUPS}")
+    effects, groups = (parse(f"`…` ~ {side}") for side in (left, right))
+    if not effects.terms or not any(term.degree for term in groups.terms):
         raise ValueError(
-            f"update takes a formula such as '~ . + x', not {change!r}. Give other data as data=."
+            f"The random term {term} needs an effect before the bar, and a column of groups after it."
         )
-    before, (left, right) = parse(old), change.split("~", 1)
-    if left.strip() in ("", ".") and right.strip() == ".":
-        return old
-    terms = " + ".join(before.written(term) for term in before.terms if term.degree)
-    dotted = _without_dots(right, f"({terms or 1})")
-    constant = "0 + " * (dotted != right and all(term.degree for term in before.terms))
-    text = f"{_without_dots(left.strip() or '.', _written(before.left))} ~ {constant}{dotted}"
-    after = parse(text)
-    _refuse_idle_removals(DefaultFormulaParser().get_ast(with_aliases(text)))
-    kept = ["0"] * all(term.degree for term in after.terms) + [
-        after.written(t) for t in after.terms if t.degree
+
+    def column(written: Expression) -> str:
+        tree = (
+            written.tree.args[0]
+            if isinstance(written.tree, Step) and written.tree.function is C
+            else written.tree
+        )
+        if not isinstance(tree, Name):
+            raise ValueError(f"The groups of {term} must be columns. Compute {written.text} first.")
+        return tree.column
+
+    names = [
+        tuple(column(groups.factors[f.expr]) for f in term.factors) for term in groups.terms if term.degree
     ]
-    return f"{_written(after.left)} ~ {' + '.join(kept) or 1}"
-
-
-def _without_dots(side: str, meaning: str) -> str:
-    return _DOT.sub(lambda found: meaning if found["dot"] else found[0], side)
-
-
-def _written(expression: Expression) -> str:
-    return in_formula(expression.tree.column) if isinstance(expression.tree, Name) else expression.text
-
-
-def _refuse_idle_removals(node: object) -> None:
-    """To take away a term that is not there is a slip, which would pass for the smaller model."""
-    if not isinstance(node, ASTNode):
-        return
-    if node.operator.symbol == "-" and len(sides := list(node.args)) == 2:
-        present, removed = ({term for term in side.to_terms() if term.degree} for side in sides)
-        if removed and not removed & present:
-            names = ", ".join(sorted(map(str, present))) or "none"
-            message = f"There is no term {min(map(str, removed))} to remove. The terms are: {names}."
-            raise ValueError(without_aliases(message))
-    for side in node.args:
-        _refuse_idle_removals(side)
+    return [Bar(effects, columns, correlated) for columns in names]
 
 
 def _expression(factor: Factor) -> Expression:

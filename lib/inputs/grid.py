@@ -14,10 +14,11 @@ import pandas as pd
 
 from lib.inputs import columns, levels
 from lib.inputs.columns import Values
+from lib.inputs.design import Spec
 from lib.inputs.expression import Expression
 from lib.inputs.problem import Problem
 from lib.inputs.rows import one_number_each
-from lib.numerics.arrays import Array, Indices, dense
+from lib.numerics.arrays import Array, Indices, Mask, dense
 
 # A covariate that is named without its values takes those that occur, if they are this few.
 MOST_VALUES = 20
@@ -31,6 +32,13 @@ class Grid(NamedTuple):
     X: Array
     offset: Array
     set_by_user: set[str]
+    # The columns of each random term.
+    Z: list[Array]
+
+    def where(self, rows: Mask) -> "Grid":
+        return Grid(
+            self.cells[rows], self.X[rows], self.offset[rows], self.set_by_user, [z[rows] for z in self.Z]
+        )
 
 
 def variable_names(given: str | Sequence[str] | None) -> list[str]:
@@ -46,8 +54,12 @@ def check_size(rows: int, columns: int, remedy: str) -> None:
 
 
 def reference_grid(problem: Problem, names: list[str], at: Mapping[str, Any]) -> Grid:
-    spec, offset = problem.design.spec, problem.rules.get("offset")
-    expressions = [coding.expression for coding in spec.codings.values()] + ([offset] if offset else [])
+    specs = [problem.design.spec, *(term.design.spec for term in problem.random)]
+    codings, offset = (
+        [coding for spec in specs for coding in spec.codings.values()],
+        problem.rules.get("offset"),
+    )
+    expressions = [coding.expression for coding in codings] + ([offset] if offset else [])
     known = list(dict.fromkeys(name for expression in expressions for name in expression.names()))
     names, at = (
         [_variable(name, known, problem) for name in names],
@@ -55,7 +67,7 @@ def reference_grid(problem: Problem, names: list[str], at: Mapping[str, Any]) ->
     )
     if len(set(names)) < len(names):
         raise ValueError(f"A variable is named twice among {', '.join(names)}.")
-    declared = {name for coding in spec.codings.values() for name in coding.declared_factors}
+    declared = {name for coding in codings for name in coding.declared_factors}
     values = {
         name: _chosen(problem, name, at[name])
         if name in at
@@ -83,17 +95,21 @@ def reference_grid(problem: Problem, names: list[str], at: Mapping[str, Any]) ->
         cell = np.ravel_multi_index([places[name] for name in kept], shape[: len(kept)]) if kept else 0
         return np.broadcast_to(means[cell], (math.prod(sizes), means.shape[1]))
 
-    X = [
-        averaged([coding.expression for coding in spec.codings_of(term)], partial(spec.at, only=term))
-        for term in spec.terms
-        if spec.columns[term]
-    ]
+    def design(spec: Spec) -> Array:
+        blocks = [
+            averaged([coding.expression for coding in spec.codings_of(term)], partial(spec.at, only=term))
+            for term in spec.terms
+            if spec.columns[term]
+        ]
+        return np.hstack([np.empty((math.prod(sizes), 0)), *blocks])
+
+    X, *Z = map(design, specs)
     shift = np.zeros((math.prod(sizes), 1))
     if offset:
         shift = averaged([offset], lambda rows, index: one_number_each(offset.at(rows), offset, len(index)))
     labels = [np.asarray(values[name], dtype=object)[places[name]].tolist() for name in names]
     cells = pd.MultiIndex.from_arrays(labels or [[""]], names=names or [None])
-    return Grid(cells, np.hstack([shift[:, :0], *X]), shift[:, 0], {*names, *at})
+    return Grid(cells, X, shift[:, 0], {*names, *at}, Z)
 
 
 def _combinations(sizes: list[int]) -> Indices:

@@ -38,6 +38,11 @@ class Hypothesis(NamedTuple):
 def read_hypothesis(given: str | Sequence[str], design: Design) -> Hypothesis:
     text, names = given if isinstance(given, str) else ", ".join(given), design.names.tolist()
     terms = {str(term): term for term in design.spec.terms if str(term) not in names and term.degree}
+    # C(period) also goes by period.
+    for name, coding in design.spec.codings.items():
+        terms |= {
+            column: terms[name] for column in coding.declared_factors if name in terms and column not in names
+        }
     known = [*names, *terms]
     matrix, values = _equations(text, known)
     rows = []

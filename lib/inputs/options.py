@@ -5,6 +5,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from lib.inputs.formula import ModelFormula
 from lib.theory import families
 from lib.theory.families import Family
 from lib.theory.links import Link
@@ -51,9 +52,24 @@ def family_and_link(family: str | Family, link: str | Link | None, size: float |
     elif chosen is families.negative_binomial:
         raise ValueError(
             "The negative binomial family needs its known size=. To estimate the overdispersion, as most "
-            'analyses do, use lib.hierarchical(formula, data, "poisson").'
+            'analyses do, use lib.hierarchical(formula, data, "poisson"), or add a random term such as (1 | g).'
         )
     return chosen, chosen.link(link)
+
+
+def is_negative_binomial(family: str | Family) -> bool:
+    """Whether it is that family without a size. A quasi-family is left for `family_and_link` to refuse."""
+    return not str(family).lower().startswith("quasi") and families.get(family) is families.negative_binomial
+
+
+def mixing_for(formula: ModelFormula, groups: object, mixing: str | None) -> str:
+    if formula.bars and groups is not None:
+        raise ValueError("The formula has a random term, so write the groups= there too, as (1 | g).")
+    if formula.bars and mixing not in (None, "normal"):
+        raise ValueError(
+            "A term with a bar is a normal effect. For a conjugate one, name the groups with groups=."
+        )
+    return mixing or ("normal" if formula.bars else "conjugate")
 
 
 def known_dispersion(family: Family, dispersion: float | str | None, quasi: bool = True) -> float | None:

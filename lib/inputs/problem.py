@@ -12,12 +12,21 @@ from scipy import sparse
 
 from lib.inputs import columns, levels
 from lib.inputs.columns import Column, Data, label
-from lib.inputs.design import Design, build
+from lib.inputs.design import Design, Spec, build
 from lib.inputs.expression import Expression
 from lib.inputs.formula import ModelFormula, parse
+from lib.inputs.grouping import Grouping, group_number
+from lib.inputs.random_terms import RandomTerm, random_intercept, random_terms
 from lib.inputs.refusal import refuse
 from lib.inputs.response import check_rows, empty_rows, size_argument
-from lib.inputs.rows import Rows, argument_expression, complete_rows, learn_numbers, one_number_each
+from lib.inputs.rows import (
+    Rows,
+    argument_expression,
+    complete_rows,
+    labels_of,
+    learn_numbers,
+    one_number_each,
+)
 from lib.numerics.arrays import Array, Indices, Matrix
 from lib.theory.families import Family
 from lib.theory.links import Link
@@ -31,7 +40,7 @@ class Problem:
     The response column is `model.y * size`. One observation has precision `weights` / dispersion, and
     `model.w` is `weights * frequencies`. `given` holds the arguments that name columns, and `values` their
     values, and `rules` give them in new rows. `exposure_in_offset` is 1 except under the negative binomial, whose
-    exposure scales the mean alone.
+    exposure scales the mean alone. `random` has the terms with a bar, or a random intercept for `groups=`.
     """
 
     formula: ModelFormula
@@ -47,6 +56,7 @@ class Problem:
     exposure_in_offset: Array | float
     n_missing: int
     n_empty: int
+    random: tuple[RandomTerm, ...]
 
     @property
     def index(self) -> pd.Index:
@@ -55,7 +65,10 @@ class Problem:
     @cached_property
     def variables(self) -> dict[str, Any]:
         """The columns that the terms read: floats, truth values, or a Categorical of the levels that occur."""
-        names = {name for written in self.formula.factors.values() for name in written.names()}
+        formulas = [self.formula, *(bar.effects for bar in self.formula.bars)]
+        names = {
+            name for formula in formulas for written in formula.factors.values() for name in written.names()
+        }
         return {
             name: levels.of(v) if isinstance(v, pd.Categorical) else v if v.dtype == bool else v.astype(float)
             for name, v in self.rows.columns.items()
@@ -110,9 +123,12 @@ class Problem:
 
     def design_at(self, table: pd.DataFrame) -> tuple[Matrix, Array]:
         """The design matrix and the offset of new rows."""
-        spec = self.design.spec
-        new = self.rows.like(table, [coding.expression for coding in spec.codings.values()])
-        return spec.at(new, table.index), self.argument_at(table, "offset", default=0.0)
+        return self.columns_at(self.design.spec, table), self.argument_at(table, "offset", default=0.0)
+
+    def columns_at(self, spec: Spec, table: pd.DataFrame) -> Matrix:
+        return spec.at(
+            self.rows.like(table, [coding.expression for coding in spec.codings.values()]), table.index
+        )
 
     def scales_at(self, table: pd.DataFrame | None) -> tuple[Array, Array, Array]:
         """`size`, `weights` and the logarithm of `exposure_in_offset` for new rows, or for the fit's own."""
@@ -146,35 +162,23 @@ class Problem:
         refuse(bad, table.index, f"{label(column, argument)} is <value> in <row> of the new data.", values)
         return values
 
-    @cached_property
+    @property
+    def grouping(self) -> Grouping | None:
+        """That of the first random term. Without one, each row is a group."""
+        return self.random[0].grouping if self.random else None
+
+    @property
     def group_labels(self) -> pd.Index:
-        """The groups in the order of their numbers. Without `groups=`, each row is one."""
-        if "groups" not in self.given:
-            return self.index
-        name = self.given["groups"]
-        return pd.Categorical(self.values["groups"]).categories.rename(
-            name if isinstance(name, str) else "group"
-        )
+        return self.grouping.labels if self.grouping else self.index
 
     def group_number(self, group: Hashable) -> int:
-        labels = self.group_labels
-        places = levels.match([group], labels) if labels.is_unique else np.flatnonzero(labels.isin([group]))
-        if (count := np.count_nonzero(places >= 0)) != 1:
-            known = ", ".join(map(str, labels[:8]))
-            raise ValueError(f"{count} groups have the label {group!r}. The labels begin: {known}.")
-        return int(places[0])
+        return group_number(group, self.group_labels)
 
     def groups_at(self, table: pd.DataFrame) -> Indices:
-        """The number of each new row's group, or -1 if the group is new, missing or not given."""
-        numbers, column = np.full(len(table), -1, dtype=np.intp), self.given.get("groups")
-        name = column if isinstance(column, str) else str(getattr(column, "name", None) or "groups")
-        if column is not None and columns.named(table, name):
-            values, missing = columns.read(new := columns.find(table, name), as_labels=True)
-            groups = levels.as_groups(values[~missing], f"'{name}'", table.index[~missing])
-            if not isinstance(new.dtype, pd.CategoricalDtype):
-                levels.refuse_two_spellings(groups, name, table.index[~missing], self.group_labels.tolist())
-            numbers[~missing] = levels.match(groups.categories, self.group_labels)[groups.codes]
-        return numbers
+        return self.grouping.at(table) if self.grouping else np.full(len(table), -1, dtype=np.intp)
+
+    def with_response(self, y: Array) -> "Problem":
+        return replace(self, model=replace(self.model, y=y))
 
 
 def prepare(
@@ -197,7 +201,12 @@ def prepare(
         for argument, column in named.items()
         if not isinstance(column, str) and written[argument].names()
     }
-    rows = complete_rows(table, [*parsed.factors.values(), *written.values()], extra)
+    in_bars = [
+        factor
+        for bar in parsed.bars
+        for factor in (*bar.effects.factors.values(), *map(labels_of, bar.groups))
+    ]
+    rows = complete_rows(table, [*parsed.factors.values(), *written.values(), *in_bars], extra)
     n_missing, groups = len(table) - len(rows.index), written.pop("groups", None)
 
     values, rules = learn_numbers(written, rows)
@@ -218,8 +227,10 @@ def prepare(
         )
     for argument, column in values.items():
         refuse(np.isnan(column), rows.index, f"{names[argument]} is undefined in <row>.")
+    random = random_terms(parsed.bars, rows)
     if groups:
         values["groups"] = levels.as_groups(rows.columns[groups.text], names["groups"], rows.index)
+        random = (random_intercept(named["groups"], values["groups"]),)
     ones = np.ones(len(rows.index))
     size, weights = values.get(size_name, ones), values.get("weights", ones)
     offset, frequencies = values.get("offset", 0 * ones), values.get("frequencies", ones)
@@ -232,5 +243,5 @@ def prepare(
     model = Model(design.X, values["response"] / size, size * weights * frequencies, offset, family, link)
     return Problem(
         parsed, design, model, rows, named, rules, values, size, size * weights, frequencies,
-        exposure_in_offset, n_missing, int(empty.sum()),
+        exposure_in_offset, n_missing, int(empty.sum()), random,
     )  # fmt: skip

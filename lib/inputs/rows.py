@@ -68,6 +68,10 @@ def complete_rows(
     return rows
 
 
+def labels_of(name: str) -> Expression:
+    return Expression(name, Step(C, (Name(name),)))
+
+
 def argument_expression(table: pd.DataFrame, given: Column, argument: str) -> Expression:
     """Text that names a column means that column. Values given for each row go by a name such as 'weights='."""
     name = given if isinstance(given, str) else f"{argument}="
@@ -75,9 +79,9 @@ def argument_expression(table: pd.DataFrame, given: Column, argument: str) -> Ex
     if argument == "groups":
         if not is_column and re.search("[+*/:]", name):
             raise ValueError(
-                f"groups= takes one column, not '{name}'. To combine two, join their labels first."
+                f"groups= takes one column, not '{name}'. For two, write (1 | a/b) or (1 | a) + (1 | b) in the formula."
             )
-        return Expression(name, Step(C, (Name(name),)))
+        return labels_of(name)
     if not isinstance(given, str) and pd.api.types.is_scalar(given):
         return Expression(name, given)
     return column_named(name) if is_column else Expression(name, parse_expression(with_aliases(name)).tree)

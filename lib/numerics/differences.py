@@ -1,5 +1,6 @@
 """Derivatives by finite differences."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -28,6 +29,11 @@ def derivative(function: Function, x: ArrayLike) -> Array:
     x = np.asarray(x, dtype=float)
     h = SHORT_STEP * np.where(x == 0, 1.0, np.abs(x))
     return np.asarray((function(x + h) - function(x - h)) / (2 * h))
+
+
+def five_point(function: Callable[[float], Array], h: float) -> Array:
+    """The derivative at 0: {8 (f(h) - f(-h)) - (f(2h) - f(-2h))} / 12h."""
+    return (8 * (function(h) - function(-h)) - (function(2 * h) - function(-2 * h))) / (12 * h)
 
 
 def differentiated(function: Function, at: list[Array], scales: list[Array | float]) -> Derivatives:

@@ -1,6 +1,6 @@
 """When to stop and how far to go in Newton's method on a deviance, for one point or a stack of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,11 @@ def check_convergence(
     stuck, valid = stalled & (point == previous.point).all(-1) if previous else False, np.isfinite(size)
     moving = valid & ~(converged | stuck)
     return Iterate(point, local, step, promised, converged & valid, moving, tolerance, halvings)
+
+
+def step_from(point: Array, local: Any, step: Array, promised: float | Array) -> Iterate:
+    """For a search that knows by itself when to stop. Of `local`, only the `deviance` is needed."""
+    return Iterate(point, local, step, np.asarray(promised), np.array(False), np.array(True), 0.0, 0)
 
 
 def halved(length: Array) -> Array:

@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike
 from lib.hierarchy.sample import Sample, sample_of
 from lib.inputs.call import Call
 from lib.inputs.columns import Data, as_table
-from lib.inputs.grid import reference_grid, variable_names
+from lib.inputs.grid import Grid, reference_grid, variable_names
 from lib.inputs.hypothesis import read_hypothesis
 from lib.inputs.options import check_draws, check_level, choose
 from lib.inputs.problem import Problem
 from lib.inputs.refusal import refuse
 from lib.inputs.response import check_responses
 from lib.numerics.arrays import Array, Indices, Matrix, Seed, dense, distinct_rows
-from lib.results import effects, hypotheses, notices
+from lib.results import effects, hypotheses, notices, simulation
 from lib.results.coefficients import Estimates
 from lib.results.envelope import simulated_envelope
 from lib.results.notices import listed
@@ -60,7 +60,6 @@ class Fit(Estimates, ABC):
     problem: Problem
     _call: Call = field(kw_only=True)
     _kinds_of_residual: ClassVar[tuple[str, ...]]
-    _n_spreads: ClassVar[int] = 0
     _wald_holds: ClassVar[bool] = True
 
     @property
@@ -386,7 +385,7 @@ class Fit(Estimates, ABC):
         >>> print(fit.refit(fit.simulate(10_000, seed=1)).std().round(2)["Intercept"])
         0.16
         """
-        coef, se, rest = self._refits(self._sample_of(responses))
+        coef, se, rest = self._refits(self._sample_of(responses), loglik=details)
         table = pd.DataFrame(coef, columns=self._names)
         if details:
             more = {f"se_{name}": column for name, column in zip(self._names, se.T, strict=True)} | rest
@@ -397,6 +396,38 @@ class Fit(Estimates, ABC):
         if count := len(table.attrs["on_boundary"]):
             notices.warn(notices.BoundaryRefitsWarning(count=count, total=len(table)))
         return table
+
+    def bootstrap(
+        self, draws: int = 1000, level: float = 0.95, seed: Seed = 0, progress: bool = True
+    ) -> pd.DataFrame:
+        """The parametric bootstrap: each parameter's standard deviation and quantiles over refitted simulations.
+
+        >>> import lib
+        >>> fit = lib.glm("dead ~ dose", lib.load("mice"), "binomial", trials="fetuses")
+        >>> print(fit.bootstrap(10_000).round(2).loc["Intercept", "se"])
+        0.16
+        """
+        rng = np.random.default_rng(seed)
+        return simulation.bootstrap(self, check_draws(draws, 1), check_level(level), rng, progress)
+
+    def simulation_checks(
+        self,
+        statistics: Mapping[str, simulation.Statistic] | None = None,
+        draws: int = 999,
+        level: float = 0.95,
+        seed: Seed = 0,
+    ) -> pd.DataFrame:
+        """Statistics of the responses beside their range in simulations from the fit, with two-sided p-values.
+
+        The parameters are held at their estimates, so what the fit has matched, such as the mean, passes too easily.
+
+        >>> import lib
+        >>> fit = lib.glm("episodes ~ 1", lib.load("thunderstorms"), "poisson", frequencies="days")
+        >>> print(fit.simulation_checks().loc["zeros", "observed"])
+        803.0
+        """
+        rng = np.random.default_rng(seed)
+        return simulation.checks(self, statistics, check_draws(draws, 1), check_level(level), rng)
 
     def envelope(
         self, kind: str | None = None, draws: int = 199, level: float = 0.95, seed: Seed = 0
@@ -424,10 +455,6 @@ class Fit(Estimates, ABC):
         """The mean that is fitted where the linear predictor is eta."""
 
     @abstractmethod
-    def _law(self) -> Any:
-        """The distribution of each row's Y."""
-
-    @abstractmethod
     def _draw_means(self, rows: Indices, draws: int, rng: np.random.Generator) -> Array:
         """The mu of these rows in simulations."""
 
@@ -449,8 +476,8 @@ class Fit(Estimates, ABC):
     def _prediction(self, rows: NewRows, level: float) -> Array: ...
 
     @abstractmethod
-    def _refits(self, sample: Sample) -> tuple[Array, Array, dict[str, Any]]:
-        """The coefficients, their standard errors and the other details, for a stack of responses."""
+    def _refits(self, sample: Sample, loglik: bool) -> tuple[Array, Array, dict[str, Any]]:
+        """The coefficients, their errors and other details, for a stack of responses. `loglik` may cost a fit."""
 
     @abstractmethod
     def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
@@ -479,9 +506,25 @@ class Fit(Estimates, ABC):
         return {}
 
     @property
-    def _variation(self) -> tuple[str, bytes]:
-        """What describes the variation between groups: the name of its parameter, and the groups."""
-        return "", b""
+    def _other_estimates(self) -> dict[str, float]:
+        return {}
+
+    @property
+    def _n_spreads(self) -> int:
+        """The number of parameters for the variation between groups."""
+        return 0
+
+    def _variation_beyond(self, small: "Fit") -> list[str] | None:
+        """Names for the variation between groups that the other fit lacks, or None if it is no special case."""
+        return None if small._n_spreads else []
+
+    def _simpler_variations(self) -> dict[str, "Fit"]:
+        """The fits without each random term."""
+        return {}
+
+    def _comparable(self, other: "Fit") -> "Fit":
+        """The other fit, with a likelihood that is computed as this one's is."""
+        return other
 
     @property
     def _maximised(self) -> bool:
@@ -512,11 +555,12 @@ class Fit(Estimates, ABC):
     def _has_likelihood(self) -> bool:
         return not self.quasi and self.family.log_peak is not None
 
-    def _population_means(self, X: Array, offset: Array, level: float) -> Array:
-        estimate, se = self.solution.estimate(X)
-        return Fit._confidence(
-            self, NewRows(None, pd.RangeIndex(len(X)), X, offset, estimate + offset, se), level
-        )
+    def _grid_rows(self, grid: Grid) -> NewRows:
+        estimate, se = self.solution.estimate(grid.X)
+        return NewRows(None, grid.cells, grid.X, grid.offset, estimate + grid.offset, se)
+
+    def _population_means(self, grid: Grid, level: float) -> Array:
+        return Fit._confidence(self, self._grid_rows(grid), level)
 
     @cached_property
     def _sample(self) -> Sample:

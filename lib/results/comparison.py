@@ -1,16 +1,19 @@
 """Analysis of deviance: likelihood ratio tests between nested models."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from functools import reduce
+from itertools import chain, pairwise
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from lib.numerics.arrays import dense
+from lib.inputs.options import check_draws
+from lib.numerics.arrays import Seed, dense
 from lib.results import notices
 from lib.results.any_fit import Fit
-from lib.results.tables import beside, explained
+from lib.results.simulation import bootstrap_p_value
+from lib.results.tables import explained
 from lib.safeguards.aliasing import find_basis
 from lib.theory.model import Model
 
@@ -18,12 +21,13 @@ from lib.theory.model import Model
 ROUNDING = 1e-12
 
 
-def anova(*fits: Fit) -> pd.DataFrame:
+def anova(*fits: Fit, bootstrap: int = 0, seed: Seed = 0, progress: bool = True) -> pd.DataFrame:
     """Tests one fit's terms as they enter in order, or each of several nested fits against the one before.
 
     `deviance` is the fall $D(y; mu_{small}) - D(y; mu_{large})$ and `df` the parameters that it cost. It is referred
     to $chi^2(df)$, or with an estimated dispersion, $F = deviance / (df * sigma^2)$ to the $F$ distribution. Among
-    hierarchical fits it is twice the rise in log-likelihood, with the spread estimated anew in each model.
+    hierarchical fits it is twice the rise in log-likelihood, with the spread estimated anew in each model. A normal
+    mixed model tests its fixed terms by Satterthwaite's $F$.
 
     >>> import lib
     >>> plums = lib.load("plums")
@@ -38,15 +42,22 @@ def anova(*fits: Fit) -> pd.DataFrame:
         labels = [str(term) for term in _terms(fits[0])]
         models = [*(_with_terms(fits[0], _terms(fits[0])[:count]) for count in range(len(labels))), *fits]
     else:
+        fits = tuple(reduce(lambda fit, other: other._comparable(fit), fits, one) for one in fits)
         models = sorted(fits, key=lambda fit: (fit._n_spreads, -fit.df_residual))
         labels = [_check_nested(small, large) for small, large in pairwise(models)]
-    return _tests(labels, [(small, large, large) for small, large in pairwise(models)], models[-1])
+    table = _tests(labels, [(small, large, large) for small, large in pairwise(models)], models[-1])
+    if bootstrap:
+        draws, rng = check_draws(bootstrap, 1), np.random.default_rng(seed)
+        table["bootstrap_p_value"] = [
+            bootstrap_p_value(small, large, draws, rng, progress) for small, large in pairwise(models)
+        ]
+    return table
 
 
 def drop1(fit: Fit) -> pd.DataFrame:
     """Tests each term against the model without it, passing over those that are part of an interaction.
 
-    The columns are those of `anova` and the AIC, and describe the model without the term.
+    The columns are those of `anova` and the AIC, and describe the model without the term. Random terms come last.
 
     >>> import lib
     >>> plums = lib.load("plums")
@@ -59,9 +70,9 @@ def drop1(fit: Fit) -> pd.DataFrame:
     terms = _terms(fit)
     free = [term for term in terms if not any(set(term.factors) < set(other.factors) for other in terms)]
     without = (_with_terms(fit, [other for other in terms if other != term]) for term in free)
-    table = _tests(
-        [str(term) for term in free], ((small, fit, small) for small in without), fit, with_aic=True
-    )
+    simpler = fit._simpler_variations()
+    steps = ((small, fit, small) for small in chain(without, simpler.values()))
+    table = _tests([*map(str, free), *simpler], steps, fit, with_aic=True)
     return explained(table, {notices.NO_AIC: table["aic"].hasnans})
 
 
@@ -79,7 +90,7 @@ def _tests(
     table = pd.DataFrame(rows, labels, None if rows else list(row(largest, largest, largest)))
     if (table["df"] == 0).any():
         notices.warn(notices.NoTestWarning(names=notices.listed(table.index[table["df"] == 0])))
-    return table
+    return explained(table, {notices.F_TESTS: "df_denominator" in table})
 
 
 def _check_kinds(*fits: object) -> None:
@@ -113,7 +124,7 @@ def _check_nested(small: Fit, large: Fit) -> str:
     if small.known_dispersion != large.known_dispersion:
         remedy = "Leave out dispersion= in both." if large._n_spreads else "Give them the same dispersion=."
         raise ValueError(f"The fits treat the dispersion differently. {remedy}")
-    if small._n_spreads and small._variation != large._variation:
+    if (variation := large._variation_beyond(small)) is None:
         raise ValueError(
             f"The fits are not nested: their groups or their mixing differ.{_instead(small, large)}"
         )
@@ -121,8 +132,7 @@ def _check_nested(small: Fit, large: Fit) -> str:
     if small.df_residual > large.df_residual:
         new_terms = [str(term) for term in _terms(large) if term not in _terms(small)]
         added = new_terms or [large.problem.formula.text]
-    if large._n_spreads > small._n_spreads:
-        added.append(beside(large._variation[0], large._names))
+    added += variation
     if not added:
         raise ValueError(f"{pair} are the same model, so there is nothing to test.")
     return " + ".join(added)

@@ -101,14 +101,14 @@ def means(fit: Any, grid: Grid, level: float, population: bool) -> pd.DataFrame:
     eta = np.column_stack([found.estimate, found.limits(level)]) + grid.offset[:, None]
     values = fit.problem.model.mean(eta)
     if population and fit._has_link_effects:
-        values[found.known] = fit._population_means(grid.X[found.known], grid.offset[found.known], level)
+        values[found.known] = fit._population_means(grid.where(found.known), level)
     lower, upper = fit.problem.model.eta_range
     outside = (eta[:, 0] < lower) & (eta[:, 2] < lower) | (eta[:, 0] > upper) & (eta[:, 1] > upper)
     outside |= (eta[:, 0] < lower) | (eta[:, 0] > upper) if not fit.on_boundary else False
     values = np.where(outside[:, None], np.nan, np.column_stack([values[:, 0], np.sort(values[:, 1:])]))
     table = pd.DataFrame(values, _flattened(grid.cells), ["mean", "lower", "upper"])
     reasons = {
-        notices.TYPICAL_GROUP: fit._has_link_effects and not population,
+        notices.TYPICAL_GROUP: fit._has_link_effects and not (population or fit.problem.model.linear),
         notices.NO_VALID_MEAN: outside.any(),
     }
     return explained(table, reasons | found.notes())

@@ -5,13 +5,14 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.linalg import null_space
 
 from lib.inputs.problem import Problem
-from lib.numerics.arrays import Array, dense
+from lib.numerics.arrays import Array
 from lib.numerics.interval import REAL
+from lib.results import notices
 from lib.results.any_fit import Fit
 from lib.results.glm import GLMFit
+from lib.results.hypotheses import hypothesis_between
 from lib.results.report import Report
 from lib.safeguards.penalised import penalised_rise, solve_penalised
 from lib.safeguards.profiles import Rise, profile_interval
@@ -46,7 +47,8 @@ class FirthFit(GLMFit):
 
     def summary(self) -> Report:
         report = super().summary()
-        return replace(report, facts=report.facts | {"Method": "Firth's penalised likelihood"})
+        facts, note = {"Method": "Firth's penalised likelihood"}, notices.FitWarning(notices.FIRTH_WALD)
+        return replace(report, facts=report.facts | facts, notes=(*report.notes, note))
 
     def _rise(self, x: Array) -> Rise:
         return penalised_rise(self.solution, x)
@@ -64,12 +66,11 @@ class FirthFit(GLMFit):
 
     def _test(self, small: Fit, large: Fit, df: int, shown: Fit) -> dict[str, float]:
         """Penalties of different designs cannot be compared, so both models get that of the larger."""
-        a, b, basis = small.problem.model, large.problem.model, large.solution.basis
-        spanned = np.column_stack([a.offset - b.offset, dense(small.solution.basis.X)])
-        origin, directions = np.hsplit(np.linalg.lstsq(dense(basis.X), spanned)[0], [1])
-        held = null_space(directions.T).T
-        rise: Any = penalised_rise(large.solution, held @ basis.from_beta)
-        fall = max(rise(held @ origin[:, 0]), 0.0) if df else 0.0
+        fall = 0.0
+        if df:
+            L, c = hypothesis_between(small.problem.model, large.problem.model, large.problem.model, df)
+            rise: Any = penalised_rise(large.solution, L)
+            fall = max(rise(c), 0.0)
         return super()._test(small, large, df, shown) | {
             "deviance": fall,
             "p_value": float(p_value(fall, df)),

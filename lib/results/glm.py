@@ -175,7 +175,7 @@ class GLMFit(Fit):
     def _residuals(self, kind: str, rng: np.random.Generator) -> Array:
         if kind == "quantile":
             self._need_distribution("quantile residuals")
-        values = _residuals(self._sample, self.solution.eta, self.dispersion, kind, rng)
+        values = residuals_at(self._sample, self.solution.eta, self.dispersion, kind, rng)
         return values / self.problem.exposure_in_offset if kind == "response" else values
 
     @cached_property
@@ -207,7 +207,7 @@ class GLMFit(Fit):
     def _refit(self, model: Model, keep_eta: bool = False) -> Refits:
         return refit(self.solution, model, keep_eta)
 
-    def _refits(self, sample: Sample) -> tuple[Array, Array, dict[str, Any]]:
+    def _refits(self, sample: Sample, loglik: bool) -> tuple[Array, Array, dict[str, Any]]:
         fits = self._refit(sample.model)
         dispersion = self._dispersions(fits.pearson)
         rest = {"deviance": fits.deviance, "pearson": fits.pearson, "dispersion": dispersion}
@@ -216,7 +216,7 @@ class GLMFit(Fit):
     def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
         fits = self._refit(sample.model, keep_eta=True)
         dispersion = self._dispersions(fits.pearson)[:, None]
-        values = _residuals(sample, fits.eta, dispersion, kind, rng)
+        values = residuals_at(sample, fits.eta, dispersion, kind, rng)
         return values if kind == "quantile" else values / np.sqrt(dispersion)
 
     def _fitted_to(self, problem: Problem) -> Self:
@@ -312,7 +312,7 @@ class GLMFit(Fit):
 
 
 @np.errstate(all="ignore")
-def _residuals(
+def residuals_at(
     sample: Sample, eta: Array, dispersion: Array | float, kind: str, rng: np.random.Generator
 ) -> Array:
     """For one vector of responses or a stack of them."""

@@ -13,35 +13,33 @@ from lib.hierarchy.conjugate_mixing import without_prior
 from lib.hierarchy.estimation import Estimation
 from lib.hierarchy.mixing import Mixing, NotInModelError, Parameter
 from lib.hierarchy.models import estimate, mixing_of
+from lib.hierarchy.normal_mixing import NormalMixing
 from lib.hierarchy.prior import Conjugate
 from lib.hierarchy.sample import Sample, sample_of
 from lib.hierarchy.uncertainty import Nodes, nodes_of
-from lib.hierarchy.within_groups import PearsonTest, WithinGroups, are_few
+from lib.hierarchy.within_groups import WithinGroups, are_few
 from lib.inputs.columns import Data
 from lib.inputs.options import check_level
 from lib.inputs.problem import Problem
+from lib.inputs.random_terms import RandomTerm
 from lib.numerics.arrays import Array, Indices, Matrix
 from lib.numerics.distributions.base import Distribution
 from lib.results import frequencies, notices
 from lib.results.any_fit import Fit, NewRows
+from lib.results.glm import GLMFit
 from lib.results.group_predictions import GroupPredictions
+from lib.results.grouped import Conditional, GroupedFit
 from lib.results.report import Report
 from lib.results.tables import beside, explained
 from lib.safeguards import rounding
 from lib.safeguards.profiles import Rise
-from lib.safeguards.solution import ConvergenceError
+from lib.safeguards.solver import solve
 from lib.theory.inference import Reference, boundary_p_value, p_value, score_statistic
 from lib.theory.residuals import Influence
 
-# A likelihood ratio statistic below the first, plus the second as a share of the log-likelihood, is rounding error.
-ROUNDING = 1e-10, 1e-12
-
-# A fit warns if it is significant at this level that the dispersion within groups costs a standard error a tenth.
-ALARM, TOLERABLE = 0.01, 1.2
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class HierarchicalFit(Fit):
+class HierarchicalFit(GroupedFit):
     """What `hierarchical` returns.
 
     >>> import lib
@@ -53,11 +51,8 @@ class HierarchicalFit(Fit):
     """
 
     estimation: Estimation
-    method: str
     mixing: str
-    plug_in: bool
     _kinds_of_residual: ClassVar[tuple[str, ...]] = ("quantile", "pearson", "response", "deviance")
-    _n_spreads: ClassVar[int] = 1
 
     @property
     def gamma(self) -> float:
@@ -86,11 +81,6 @@ class HierarchicalFit(Fit):
         return self.known_dispersion or float(np.exp(self.estimation.others[1]))
 
     @property
-    def loglik(self) -> float:
-        """The full marginal log-likelihood of the rows, which compares with that of `glm`. It is never REML's."""
-        return -self.deviance / 2
-
-    @property
     def deviance(self) -> float:
         """$-2 * loglik$."""
         return (self.estimation.ordinary or self.estimation).top.deviance
@@ -99,7 +89,7 @@ class HierarchicalFit(Fit):
     def pearson(self) -> float:
         """Pearson's statistic: about each group's own $mu$ if there are `groups`, and otherwise about `fitted`."""
         if self._sample.group is not None:
-            return self._within.pearson_test().statistic / self.dispersion
+            return self._pearson_within().statistic / self.dispersion
         return float(self.residuals("pearson").to_numpy() ** 2 @ self.problem.frequencies)
 
     @property
@@ -120,10 +110,7 @@ class HierarchicalFit(Fit):
     @property
     def notes(self) -> tuple[notices.FitWarning, ...]:
         """The warnings that the fit gave."""
-        notes = super().notes + (notices.InfiniteGammaWarning(),) * self.estimation.unbounded
-        if (test := self._test_within) and self._within.pearson_test(TOLERABLE).p_value < ALARM:
-            notes += (notices.OverdispersionWarning(ratio=f"{test.statistic / test.df:.2f}"),)
-        return notes
+        return super().notes + (notices.InfiniteGammaWarning(),) * self.estimation.unbounded
 
     @property
     def prior(self) -> Conjugate:
@@ -200,28 +187,6 @@ class HierarchicalFit(Fit):
             table, {notices.NO_PRIOR: alone.any(), notices.NO_CREDIBILITY: table["credibility"].hasnans}
         )
 
-    def predict(
-        self,
-        new: Data | None = None,
-        interval: str = "confidence",
-        level: float = 0.95,
-        plug_in: bool | None = None,
-    ) -> pd.DataFrame:
-        """The mean of new rows, by default the fit's own, with an interval. `plug_in` is as in `posteriors`.
-
-        A row with the label of a known group belongs to it, and any other row to a new group. "confidence" covers
-        a known group's $mu$, or the mean over all groups, per trial or unit of exposure. "prediction" covers a new
-        value of the response column, and so needs the trials, exposure or weights of the new rows.
-
-        >>> import lib
-        >>> fit = lib.hierarchical("grams ~ 1", lib.load("dyestuff"), groups="batch")
-        >>> fit.predict({"batch": ["E", "G"]}, interval="prediction").round(1)
-             mean   lower   upper  new_group
-        0  1579.1  1462.4  1691.5      False
-        1  1527.5  1380.6  1674.4       True
-        """
-        return Fit.predict(self._with(plug_in), new, interval, level)
-
     def predictive(self, new: Data | None = None, plug_in: bool = True) -> Distribution:
         """The distribution of the response column in each new row, with the parameters at their estimates.
 
@@ -234,21 +199,6 @@ class HierarchicalFit(Fit):
         [64.9]
         """
         return self._predictions(self._new_rows(new)).law(self._with(plug_in)._nodes)
-
-    def within_groups_test(self) -> pd.DataFrame:
-        """Tests whether the counts of a group vary more about its own $mu$ than the family allows.
-
-        >>> import lib
-        >>> fit = lib.hierarchical("deaths ~ 1", lib.load("horse_kicks"), "poisson", groups="corps")
-        >>> fit.within_groups_test().round(2)
-                 statistic      df  p_value
-        pearson      269.9  272.92     0.52
-        """
-        if not self._test_within:
-            raise NotInModelError(
-                "That test needs counts, other than 0/1 data, and groups= with several rows each."
-            )
-        return pd.DataFrame([self._test_within], ["pearson"])
 
     def critical_value(self, level: float = 0.95, name: str | None = None) -> float:
         """The normal quantile, or the one at which a named coefficient's profile is cut, larger with few groups.
@@ -286,24 +236,7 @@ class HierarchicalFit(Fit):
         >>> fit.summary().facts["Number of groups"]
         6
         """
-        method = {"ml": "maximum likelihood", "reml": "REML"}.get(self.method, self.method)
-        facts = self.problem.facts()
-        facts |= {
-            "Number of groups": self.n_groups,
-            "Mixing": self.mixing,
-            "Method": method,
-        }
-        if self.known_dispersion and not self.family.dispersion:
-            facts["Known dispersion"] = self.dispersion
-        if test := self._test_within:
-            facts["Pearson within groups, per degree of freedom"] = test.statistic / test.df
-        if self._few_groups:
-            df = self._within.groups - self._within.coefficients_between
-            facts["Degrees of freedom between groups"] = round(df, 1)
-        facts |= {"Log-likelihood": self.loglik, "AIC": self.aic}
-        others = self.dispersions().set_axis(list(self._other_parameters))
-        notes = (*self.notes, *map(notices.FitWarning, others.attrs.get("notes", [])))
-        return Report("Hierarchical model", facts, pd.concat([self.coefficients(), others]), notes)
+        return self._report("Hierarchical model", {"Number of groups": self.n_groups, "Mixing": self.mixing})
 
     def homogeneity_test(self) -> pd.DataFrame:
         """Tests $gamma = 0$, that the groups share the plain model's $mu$.
@@ -387,19 +320,37 @@ class HierarchicalFit(Fit):
 
     # The parameters.
 
-    _scale = 1.0
-    _exact = False
-    _df_dispersion = np.inf
-
     @property
     def _maximised(self) -> bool:
         return self.method != "moments"
 
     @property
+    def _n_spreads(self) -> int:
+        return 1
+
+    @property
     def _variation(self) -> tuple[str, bytes]:
+        """The name of the spread, and the groups."""
         group = np.arange(len(self.problem.index)) if self._sample.group is None else self._sample.group
         partition = np.append(pd.factorize(group)[0], self.n_groups)
         return self.estimation.likelihood.parameter, partition.tobytes()
+
+    def _variation_beyond(self, small: Fit) -> list[str] | None:
+        if not small._n_spreads:
+            return [beside(self._variation[0], self._names)]
+        return [] if isinstance(small, HierarchicalFit) and small._variation == self._variation else None
+
+    def _simpler_variations(self) -> dict[str, Fit]:
+        if not self.problem.formula.bars or self._sample.censored.any():
+            return {}
+        plain = solve(self.problem.model), self.columns, self.n_used, self.known_dispersion
+        return {
+            self.problem.random[0].text: GLMFit(*plain, replace(self.problem, random=()), _call=self._call)
+        }
+
+    @property
+    def _other_estimates(self) -> dict[str, float]:
+        return {name: float(one.estimate) for name, one in self._parameters.items()}
 
     @cached_property
     def _groups(self) -> Mixing:
@@ -433,9 +384,8 @@ class HierarchicalFit(Fit):
 
     def _test(self, small: Fit, large: Fit, df: int, shown: Fit) -> dict[str, float]:
         """A step from a plain model has a boundary-corrected p-value."""
-        fall = 2 * (large.loglik - small.loglik)
-        fall = fall if df and fall > np.dot(ROUNDING, [1, abs(large.loglik)]) else 0.0
-        reference = Reference()
+        row, reference = self._fall(small, large, df, shown), Reference()
+        fall = row["deviance"]
         if (
             df
             and isinstance(small, HierarchicalFit)
@@ -446,8 +396,7 @@ class HierarchicalFit(Fit):
             added = large._within.coefficients_between - small._within.coefficients_between
             reference = large._within.reference(np.clip(added / df, 0, 1), wald=False)
         p = boundary_p_value(fall, df) if large._n_spreads > small._n_spreads else reference.p_value(fall, df)
-        described = {"df_residual": shown.df_residual, "loglik": shown.loglik, "aic": shown.aic}
-        return {"deviance": fall} | described | {"p_value": float(p)}
+        return row | {"p_value": float(p)}
 
     @np.errstate(all="ignore")
     def _score_statistic(self, small: Fit) -> float:
@@ -467,9 +416,6 @@ class HierarchicalFit(Fit):
 
     # Few groups.
 
-    def _with(self, plug_in: bool | None) -> Self:
-        return self if plug_in in (None, self.plug_in) else replace(self, plug_in=bool(plug_in))
-
     @cached_property
     def _nodes(self) -> Nodes | None:
         return None if self.plug_in else nodes_of(self.estimation)
@@ -478,12 +424,14 @@ class HierarchicalFit(Fit):
     def _within(self) -> WithinGroups:
         return WithinGroups(self._groups)
 
-    @cached_property
-    def _test_within(self) -> PearsonTest | None:
-        sample = self._sample
-        binary = self.family.has_trials and np.all(sample.precision == 1)
-        replicated = self.n_used > self.n_groups + len(self._names)
-        return self._within.pearson_test() if self.family.discrete and replicated and not binary else None
+    @property
+    def _is_tested_within(self) -> bool:
+        return self.n_used > self.n_groups + len(self._names)
+
+    @property
+    def _further_facts(self) -> dict[str, str | int | float]:
+        df = self._within.groups - self._within.coefficients_between if self._few_groups else None
+        return {} if df is None else {"Degrees of freedom between groups": round(df, 1)}
 
     @cached_property
     def _few_groups(self) -> bool:
@@ -528,6 +476,27 @@ class HierarchicalFit(Fit):
     def _law(self) -> Any:
         return self._groups.marginal_law()
 
+    def _moments(self, eta: Array) -> tuple[Array, Array, Array]:
+        return self._groups.moments(eta)
+
+    def _shared_variances(self) -> dict[Any, float]:
+        spread = self._groups.spread
+        return {self.problem.group_labels.name or "group": spread} | (
+            {None: spread} if self._has_link_effects else {}
+        )
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _conditional(self) -> Conditional:
+        eta = np.where(
+            np.isfinite(self.solution.eta), self.link.predictor(self._within.mu), self.solution.eta
+        )
+        return Conditional(eta, self._within.leverage)
+
+    def _effects(self, term: RandomTerm, level: float) -> Array:
+        assert isinstance(self._groups, NormalMixing)
+        return self._groups.summary_of_effects(level, self._nodes).T[:, None]
+
     def _draw_means(self, rows: Indices, draws: int, rng: np.random.Generator) -> Array:
         group = np.arange(len(rows)) if self._sample.group is None else self._sample.group[rows]
         return self._groups.draw(self.solution.eta[rows], group, draws, rng)
@@ -570,27 +539,3 @@ class HierarchicalFit(Fit):
 
     def _fitted_to(self, problem: Problem) -> Self:
         return replace(self._refitted(sample_of(problem)), columns=problem.design.names, problem=problem)
-
-    def _each_refit(self, sample: Sample) -> list[Self | None]:
-        """None where the responses cannot identify the model, as when all are 0."""
-
-        def attempt(y: Array) -> Self | None:
-            try:
-                return self._refitted(sample.with_model(y=y))
-            except (ValueError, ConvergenceError):
-                return None
-
-        return [attempt(y) for y in sample.model.y]
-
-    def _refits(self, sample: Sample) -> tuple[Array, Array, dict[str, Any]]:
-        fits, blank = self._each_refit(sample), np.full((2, len(self._names)), np.nan)
-        coef, se = np.stack([fit._coefficients if fit else blank for fit in fits], axis=1)
-        rest = {
-            name: [getattr(fit, name) if fit else np.nan for fit in fits]
-            for name in ("loglik", *self._parameters)
-        }
-        return coef, se, rest | {"on_boundary": [not fit or fit.on_boundary for fit in fits]}
-
-    def _refitted_residuals(self, sample: Sample, kind: str, rng: np.random.Generator) -> Array:
-        blank = np.full(len(sample.precision), np.nan)
-        return np.array([fit._residuals(kind, rng) if fit else blank for fit in self._each_refit(sample)])

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from lib.inputs.hypothesis import Hypothesis
+from lib.numerics.arrays import dense
 from lib.results.notices import listed
+from lib.safeguards.aliasing import find_basis
 from lib.theory.inference import Reference, wald_statistic
+from lib.theory.model import Model
 
 
 def tested(fit: Any, hypothesis: Hypothesis, method: str) -> pd.DataFrame:
@@ -21,6 +24,15 @@ def tested(fit: Any, hypothesis: Hypothesis, method: str) -> pd.DataFrame:
     statistic, reference = (_wald if method == "wald" else _by_refitting)(fit, hypothesis, method)
     row = {"statistic": statistic, "df": df, "p_value": float(np.squeeze(reference.p_value(statistic, df)))}
     return pd.DataFrame([row], [method])
+
+
+def hypothesis_between(small: Model, large: Model, full: Model, df: int) -> Hypothesis:
+    """What the `large` model adds to the `small`, as orthonormal equations in the coefficients of the `full`."""
+    weights = np.sqrt(full.w)[:, None]
+    old, new = (np.linalg.qr(dense(find_basis(model.X).X) * weights)[0] for model in (small, large))
+    added = new @ np.linalg.svd(old.T @ new)[2][len(new.T) - df :].T * weights
+    Q, R = np.linalg.qr((added.T @ full.X).T)
+    return Hypothesis(Q.T, np.linalg.solve(R.T, added.T @ (small.offset - full.offset)))
 
 
 def _wald(fit: Any, hypothesis: Hypothesis, method: str) -> tuple[float, Reference]:

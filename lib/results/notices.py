@@ -22,7 +22,27 @@ NO_RATIO = (
     "The columns of a spline, a polynomial or a baseline are no ratios. Compare values with contrasts()."
 )
 
+ZERO_VARIANCE = (
+    "A standard deviation is estimated as 0: its groups differ no more than the rest of the model explains. That is a "
+    "result, and confint() says how large it may still be."
+)
+NO_CORRELATION = "An effect that does not vary has no correlations."
+PERFECT_CORRELATION = (
+    "A correlation is estimated as 1 or -1: in these data one effect follows from the other. That is a result, and "
+    "confint() says what other values fit."
+)
+FEWER_DIMENSIONS = (
+    "In these data one of a term's effects follows from the others. That is a result, and no failure."
+)
+POISSON_SIZE = (
+    "The size is estimated as infinite: given their groups, the counts vary no more than Poisson counts."
+)
+
 # How to read a table.
+F_TESTS = "A fixed term's p-value is that of its F test, by REML with Satterthwaite's degrees of freedom."
+FIRTH_WALD = (
+    "These tests are Wald's. ratios(), confint() and drop1 use the penalised likelihood, which is safer."
+)
 ODDS_RATIOS = "The ratios are odds ratios."
 MEAN_RATIOS = "The ratios are ratios of means, such as rate ratios."
 HAZARD_RATIOS = "The ratios are hazard ratios."
@@ -129,8 +149,8 @@ class SmallCountsWarning(FitWarning):
 class OverdispersionWarning(FitWarning):
     template = (
         "Within the groups, Pearson's statistic is {ratio} per degree of freedom, so the rows vary more than the "
-        "model allows and its intervals are too narrow. A negative binomial or beta-binomial regression allows for "
-        "that: leave out groups=, and put the groups in the formula as a factor."
+        "model allows and its intervals are too narrow. With the groups as (1 | g) in the formula, use the "
+        "negative_binomial family without size=, or add a random term with a group for each row."
     )
 
 

@@ -3,14 +3,17 @@
 eta is taken as normal and sigma^2 as s^2 f / chi^2(f), which for the normal linear model is the exact t interval.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
 from lib.numerics.arrays import Array, blocks, distinct_rows
-from lib.numerics.distributions.base import Divided
+from lib.numerics.distributions.counts import MeanOfCounts
 from lib.numerics.distributions.mixture import Mixture, MixtureOfCounts
 from lib.numerics.integrals import normal_grid
 from lib.results.coefficients import Estimates
+from lib.theory.model import Model
 
 # The grid for eta has at most 550 nodes, and components lighter than this are left out.
 FINEST_SPACING, LIGHTEST = 0.02, 1e-8
@@ -23,33 +26,41 @@ def prediction_limits(fit: Estimates, eta: Array, se: Array, weights: Array, lev
     if fit.solution.model.linear:
         half_width = fit.critical_value(level) * np.sqrt(fit.dispersion * (se**2 + 1 / weights))
         return np.column_stack([eta - half_width, eta + half_width])
-    first, which = distinct_rows(eta, se, weights)
+    df = np.inf if fit.known_dispersion else fit.df_residual
+    return limits_around(
+        fit.solution.model, eta, se * np.sqrt(fit.dispersion), weights / fit.dispersion, level, df
+    )
+
+
+def limits_around(
+    model: Model, eta: Array, sd: Array, precision: Array, level: float, df: float = np.inf
+) -> Array:
+    first, which = distinct_rows(eta, sd, precision)
     chunks = (first[some] for some in blocks(len(first), cells=500))
-    return np.hstack([_limits(fit, eta[rows], se[rows], weights[rows], level) for rows in chunks]).T[which]
+    laws = (law_around(model, eta[rows], sd[rows], precision[rows], df) for rows in chunks)
+    return np.hstack([law.interval(level) for law in laws]).T[which]
 
 
-def _limits(fit: Estimates, eta: Array, se: Array, weights: Array, level: float) -> Array:
-    model, family = fit.solution.model, fit.solution.model.family
-    centre = model.mean(eta)
-    spread = np.sqrt(fit.dispersion * family.unit_variance(centre) / weights)
+def law_around(model: Model, eta: Array, sd: Array, precision: Array, df: float = np.inf) -> Any:
+    """That of Y when its linear predictor is normal, and the dispersion is known or estimated with `df`."""
+    family, centre = model.family, model.mean(eta)
+    spread = np.sqrt(family.unit_variance(centre) / precision)
     # The grid for eta must be fine beside both the spread of the response and the curvature of the link.
     sharpness = np.nan_to_num(np.abs(model.link.slope(eta)) / spread) + np.abs(model.link.bend_at(eta))
-    z, mass = normal_grid(
-        max(0.9 / np.hypot(1, np.sqrt(fit.dispersion) * np.max(se * sharpness)), FINEST_SPACING)
-    )
-    dispersion: Array = np.array([fit.dispersion])
-    if fit.known_dispersion is None:
-        scores, score_mass = normal_grid(1.0 if fit.df_residual > 20 else 0.5)
-        dispersion = fit.pearson / special.chdtri(fit.df_residual, special.ndtr(scores))
+    z, mass = normal_grid(max(0.9 / np.hypot(1, np.max(sd * sharpness, initial=0)), FINEST_SPACING))
+    scale: Any = np.ones(1)
+    if np.isfinite(df):
+        scores, score_mass = normal_grid(1.0 if df > 20 else 0.5)
+        scale = df / special.chdtri(df, special.ndtr(scores))
         mass = np.outer(score_mass, mass).ravel().astype(float)
     kept = mass > LIGHTEST
-    shifts, dispersion = np.outer(np.sqrt(dispersion), z).ravel()[kept], np.repeat(dispersion, len(z))[kept]
-    mu, mass = model.mean(eta + se * shifts[:, None]), mass[kept] / mass[kept].sum()
+    shifts, scale = np.outer(np.sqrt(scale), z).ravel()[kept], np.repeat(scale, len(z))[kept]
+    mu, mass = model.mean(eta + sd * shifts[:, None]), mass[kept] / mass[kept].sum()
     if model.mu_range.lower == 0:
         mu = np.clip(mu, *np.outer(MEAN_RANGE, centre))
-    parts = family.distribution(mu, weights / dispersion[:, None])
+    parts = family.distribution(mu, precision / scale[:, None])
     if not family.discrete:
-        return np.array(Mixture(parts, mass, centre, spread, family.means).interval(level))
-    ends = 0.0, weights * family.means.upper
-    counts = MixtureOfCounts(Divided(parts, 1 / weights), mass, centre * weights, spread * weights, ends)
-    return np.array(counts.interval(level)) / weights
+        return Mixture(parts, mass, centre, spread, family.means)
+    ends = 0.0, precision * family.means.upper
+    counts = MixtureOfCounts(parts.total, mass, centre * precision, spread * precision, ends)
+    return MeanOfCounts(counts, precision)

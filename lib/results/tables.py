@@ -23,5 +23,5 @@ def beside(name: str, coefficients: Collection[object]) -> str:
 def explained(table: Table, reasons: Mapping[str, object]) -> Table:
     """Keeps in `attrs["notes"]` those reasons for an empty cell that apply."""
     if notes := [reason for reason, applies in reasons.items() if applies]:
-        table.attrs["notes"] = notes
+        table.attrs["notes"] = table.attrs.get("notes", []) + notes
     return table

@@ -9,6 +9,7 @@ Several responses can be fitted at once, each with its own beta. That is all tha
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -75,7 +76,7 @@ def irls(
         beta, current, halvings = step_with_halving(partial(sums, model), iterate)
 
 
-def step_with_halving(sums: Callable[[Array], Quadratic], start: Iterate) -> tuple[Array, Quadratic, int]:
+def step_with_halving(sums: Callable[[Array], Any], start: Iterate) -> tuple[Array, Any, int]:
     """beta + step, with the step halved until the deviance falls. Gives the new beta, its sums and the halvings."""
     length, halvings = np.where(start.moving, 1.0, 0.0), 0
     while True:

@@ -19,6 +19,7 @@ OUTSIDE = {
     "narwhals",
     "cloudpickle",
     "chardet",
+    "tqdm",
     "python_calamine",
 }
 MODULES = {".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path for path in ROOT.rglob("*.py")}

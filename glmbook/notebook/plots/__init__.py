@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from glmbook.notebook.labels import label, level
-from glmbook.notebook.plots import canvas, checks, means
+from glmbook.notebook.plots import canvas, checks, means, mixed
 from glmbook.notebook.plots.canvas import GREY
 from glmbook.notebook.translation import tr
 from lib import Conjugate, GLMFit, HierarchicalFit
@@ -152,6 +152,32 @@ def calibration(fit: Fit, bins: int = 10, level: float = 0.95, ax: Axes | None =
     checks.calibration(fit, bins, level, ax)
 
 
+def caterpillar(fit: Fit, group: str | None = None, level: float = 0.95) -> None:
+    """Each group's `random_effects` with their intervals, in order, and a panel for each term.
+
+    >>> import lib
+    >>> caterpillar(lib.hierarchical("grams ~ (1 | batch)", lib.load("dyestuff")))
+    >>> [tick.get_text() for tick in plt.gca().get_yticklabels()]
+    ['F', 'D', 'A', 'B', 'C', 'E']
+    """
+    mixed.caterpillar(fit, group, level)
+
+
+def group_lines(fit: Fit, x: str, group: str | None = None) -> None:
+    """Each group's data and fitted curve against the covariate `x`, beside the mean over all groups.
+
+    A curve holds the other variables at their values in the group's middle row. More than 30 groups share one panel,
+    which shows the first 200 curves.
+
+    >>> import lib
+    >>> claims = lib.load("hachemeister")
+    >>> group_lines(lib.hierarchical("mean_claim ~ quarter + (quarter | state)", claims), "quarter")
+    >>> len(plt.gcf().axes)
+    5
+    """
+    mixed.lines(fit, x, group)
+
+
 def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None = None) -> None:
     """Observed frequencies beside those that a hierarchical fit and its plain model expect.
 
@@ -171,7 +197,7 @@ def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None =
 
 
 def prior_posterior(prior: Conjugate, posterior: Conjugate, ax: Axes | None = None) -> None:
-    """The densities of mu before and after the data.
+    """The densities of $mu$ before and after the data.
 
     >>> prior = Conjugate("poisson", m=2.5, gamma=5 / 6)
     >>> prior_posterior(prior, prior.update(total=60, precision=10))

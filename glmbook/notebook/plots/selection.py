@@ -66,11 +66,12 @@ def _places(values: Any, wanted: Sequence[Any]) -> Any:
 def place_of_each_row(fit: Fit, name: str, wanted: Sequence[Any]) -> Any:
     """A row goes with its own level. A measurement has no levels, so there it goes with the nearest value."""
     problem = fit.problem
-    if (
-        name not in problem.variables
-    ):  # The groups, or a column of the offset or the trials, which parts no rows.
-        is_groups = isinstance(groups := problem.given.get("groups"), str) and groups == name
-        return _places(problem.values["groups"], wanted) if is_groups else np.zeros(len(problem.index), int)
+    if name not in problem.variables:
+        # Groups, or a column of the offset or the trials, which parts no rows.
+        groups = {
+            column: labels for term in problem.random for column, labels in term.grouping.factors.items()
+        }
+        return _places(groups[name], wanted) if name in groups else np.zeros(len(problem.index), int)
     values = column(fit, name)
     if is_factor(fit, name):
         return _places(values, wanted)

@@ -90,7 +90,7 @@ def _facts(report: Report) -> list[Column]:
 def _coefficient_digits(coefficients: pd.DataFrame) -> dict[str, int]:
     sizes = coefficients["estimate"].abs()
     digits = max(3, numerals.default_decimals([coefficients["se"].min(), sizes[sizes > 1e-9].min()]))
-    return {"estimate": digits, "se": digits, "z": 2, "t": 2}
+    return {"estimate": digits, "se": digits, "df": 1, "z": 2, "t": 2}
 
 
 def contents_of(

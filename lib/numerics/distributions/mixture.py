@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp, ndtri
+from scipy.special import logsumexp, ndtr, ndtri
 
-from lib.numerics.arrays import Array, Seed, Values
+from lib.numerics.arrays import TINY, Array, Seed, Values
 from lib.numerics.distributions.base import Distribution, Size, probabilities
 from lib.numerics.distributions.counts import Counts
 from lib.numerics.roots import rising_root
@@ -90,6 +90,24 @@ class MixtureOfCounts(Counts, Mixture):
 
     def guess(self) -> Values:
         return self.centre
+
+
+def normal_mixture_interval(weights: Array, means: Array, sds: Array, level: float) -> Array:
+    """The limits of each column's mixture of normal distributions, which have a row each."""
+    centre = weights @ means
+    spread = np.sqrt(weights @ (sds**2 + (means - centre) ** 2))
+    means, sds = (
+        (means - centre) / np.maximum(spread, TINY),
+        np.maximum(sds / np.maximum(spread, TINY), TINY**0.5),
+    )
+
+    @np.errstate(all="ignore")
+    def limit(score: float) -> Array:
+        return rising_root(
+            lambda z: ndtri(weights @ ndtr((z - means) / sds)) - score, np.full(len(centre), score)
+        )
+
+    return centre + spread * np.array([limit(side * ndtri((1 + level) / 2)) for side in (-1, 1)])
 
 
 def _for_each_part(x: ArrayLike) -> Array:

@@ -41,16 +41,16 @@ def test_every_model_answers_every_question_or_is_refused(name, method, mixing, 
     y = family.distribution(mu, 20).rvs(random_state=rng) if varied else np.tile([0.2, 0.35, 0.45, 0.6], 12)
     shared = {"weights": 20, "size": 1 if name == "negative_binomial" else None}
     data = pd.DataFrame({"y": y, "group": group})
-    if (mixing == "normal" and (method == "moments" or name not in ("poisson", "binomial"))) or (
-        method,
-        name,
-    ) == ("moments", "inverse_gaussian"):
+    if (method == "moments" and (mixing == "normal" or name == "inverse_gaussian")) or (
+        mixing == "normal" and name in ("inverse_gaussian", "hyperbolic_secant")
+    ):
         with pytest.raises(ValueError, match="mixing|moments"):
             lib.hierarchical("y ~ 1", data, name, groups="group", method=method, mixing=mixing, **shared)
         return
     fit = lib.hierarchical("y ~ 1", data, name, groups="group", method=method, mixing=mixing, **shared)
     plain, spread = lib.glm("y ~ 1", data, name, **shared), fit.dispersions().iloc[0]
-    p_value = fit.homogeneity_test().loc["likelihood_ratio", "p_value"]
+    mixed = isinstance(fit, lib.MixedFit)
+    p_value = (lib.drop1(fit) if mixed else fit.homogeneity_test())["p_value"].iloc[0]
     if varied:
         assert spread["estimate"] > 0 and p_value < 0.01
     else:
@@ -62,13 +62,17 @@ def test_every_model_answers_every_question_or_is_refused(name, method, mixing, 
         assert lib.anova(plain, fit)["p_value"].item() == pytest.approx(p_value, rel=1e-6)
         assert varied or fit.loglik == pytest.approx(plain.loglik, rel=1e-10)
     new = {"group": [0, 50]}
-    for table in (fit.posteriors(), fit.predict(new), fit.predict(new, "prediction"), fit.predict()):
+    for table in (fit.predict(new), fit.predict(new, "prediction"), fit.predict()):
         assert ((table["lower"] <= table["mean"]) & (table["mean"] <= table["upper"])).all()
-    assert fit.predict(new).loc[0, "mean"] == pytest.approx(fit.posteriors().loc[0, "mean"])
+    assert 0.5 < fit.residuals().std() < 1.5 and 0.5 < fit.residuals(conditional=True).std() < 1.5
+    if mixed:
+        return
+    groups = fit.posteriors()
+    assert ((groups["lower"] <= groups["mean"]) & (groups["mean"] <= groups["upper"])).all()
+    assert fit.predict(new).loc[0, "mean"] == pytest.approx(groups.loc[0, "mean"])
     assert fit.simulate(1000, seed=1).mean() == pytest.approx(
         fit.predictive({"other": [1]}).mean()[0], abs=0.02
     )
-    assert 0.5 < fit.residuals().std() < 1.5
     if family.discrete:
         assert fit.expected_frequencies().sum().tolist() == pytest.approx([12, 12, 12])
     assert "Hierarchical model" in repr(fit)

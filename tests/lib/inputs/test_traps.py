@@ -33,7 +33,7 @@ def refused(*words):
         ("dead ~ log(dose)", ["log(dose)", "row 0"]),
         ("dead ~ dose + offset(dose)", ["offset="]),
         ("dead/fetuses ~ dose", ["trials="]),
-        ("dead ~ dose + (1|g)", ["groups="]),
+        ("dead ~ dose + (1|g)", ["lib.hierarchical"]),
         ("dose", ["response ~ terms"]),
         ("fetuses - dead ~ dose", ["I(after - before)"]),
         ("dead ~ dose + dead", ["response"]),

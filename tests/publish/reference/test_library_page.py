@@ -101,7 +101,7 @@ def test_a_shared_argument_is_shown_with_its_default_unless_the_call_describes_i
     assert "antal succeser" in glm["trials=None"] == hierarchical["trials=None"]
     assert "pearson" in glm["dispersion=None"]
     assert "pearson" not in hierarchical["dispersion=None"]
-    assert "conjugate" in hierarchical['mixing="conjugate"']
+    assert "conjugate" in hierarchical["mixing=None"]
 
 
 def test_nothing_is_described_that_does_not_exist():

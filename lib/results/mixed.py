@@ -1,0 +1,370 @@
+"""What only a mixed model has: several normal effects, their variances, and Satterthwaite's tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from lib.hierarchy import normal_effects
+from lib.hierarchy.mixed import nesting
+from lib.hierarchy.mixed.degrees import Satterthwaite
+from lib.hierarchy.mixed.estimation import MixedEstimation, estimate_mixed
+from lib.hierarchy.mixed.parameters import Parameters
+from lib.hierarchy.mixed.uncertainty import Nodes, Rows, at_estimates, nodes_of
+from lib.hierarchy.mixing import NotInModelError
+from lib.hierarchy.profiles import REACH
+from lib.hierarchy.sample import Sample, sample_of
+from lib.hierarchy.within_groups import are_few
+from lib.inputs.grid import Grid
+from lib.inputs.hypothesis import Hypothesis
+from lib.inputs.problem import Problem
+from lib.inputs.random_terms import RandomTerm
+from lib.numerics.arrays import Array, Indices, Matrix, dense
+from lib.results import mixed_rows, notices
+from lib.results.any_fit import Fit, NewRows
+from lib.results.effects import Combinations
+from lib.results.grouped import Conditional, GroupedFit
+from lib.results.hypotheses import hypothesis_between
+from lib.results.mixed_predictions import MixedPredictions
+from lib.results.report import Report
+from lib.results.tables import beside, explained
+from lib.safeguards.profiles import Rise, profile_interval
+from lib.theory.families import Family
+from lib.theory.inference import Reference, boundary_p_value, score_statistic, wald_statistic
+from lib.theory.residuals import Influence
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixedFit(GroupedFit):
+    """What `hierarchical` returns for a formula with random terms.
+
+    >>> import lib
+    >>> claims = lib.load("hachemeister")
+    >>> fit = lib.hierarchical("mean_claim ~ quarter + (quarter | state)", claims, weights="claims")
+    >>> print(f"{fit.coef['quarter']:.1f} {fit.se['quarter']:.1f} {fit.aic:.1f}", fit.n_groups)
+    27.8 11.7 810.7 {'state': 5}
+    """
+
+    estimation: MixedEstimation
+    _kinds_of_residual: ClassVar[tuple[str, ...]] = ("quantile", "pearson", "response")
+
+    @property
+    def family(self) -> Family:
+        """The family of the response. A negative binomial has its known or estimated `size`."""
+        return self.solution.model.family
+
+    @property
+    def dispersion(self) -> float:
+        """The $sigma^2$ of the rows about their own means: the known value, or its estimate."""
+        return self.estimation.top.likelihood.scatter.dispersion(self.estimation.top.value)
+
+    @property
+    def deviance(self) -> float:
+        """$-2 * loglik$."""
+        return self._ordinary.top.deviance
+
+    @cached_property
+    def pearson(self) -> float:
+        """Pearson's statistic about the mean of each row's own groups."""
+        return self._pearson_within().statistic / self.dispersion
+
+    @property
+    def n_groups(self) -> dict[str, int]:
+        """The number of groups in each grouping."""
+        return {term.grouping.name: term.grouping.count for term in self.problem.random}
+
+    @property
+    def sigma(self) -> float:
+        """The standard deviation of the effect, in a model that has just one."""
+        if self._n_variances != 1:
+            raise NotInModelError("This model has several standard deviations. See dispersions().")
+        return next(iter(self._parameters.estimates.values()))
+
+    def dispersions(self) -> pd.DataFrame:
+        """The standard deviations and correlations of the effects, and any parameter of the family.
+
+        >>> import lib
+        >>> lib.hierarchical("grams ~ (1 | batch)", lib.load("dyestuff")).dispersions().round(1)
+                               estimate    se
+        sd(Intercept | batch)      42.0  17.1
+        sd(residual)               49.5   7.1
+        """
+        estimates, top = pd.Series(self._parameters.estimates, dtype=float), self.estimation.top
+        table = pd.DataFrame({"estimate": estimates, "se": [*map(self._parameters.se, estimates.index)]})
+        is_correlation = estimates.index.str.startswith("corr(")
+        zero, perfect = (estimates[~is_correlation] == 0).sum(), (estimates[is_correlation].abs() == 1).any()
+        reasons = {
+            notices.ZERO_VARIANCE: zero,
+            notices.NO_CORRELATION: estimates.hasnans,
+            notices.PERFECT_CORRELATION: perfect,
+            notices.FEWER_DIMENSIONS: not perfect and self.estimation.n_null > zero,
+            notices.POISSON_SIZE: top.likelihood.scatter.vanishes(top.value),
+        }
+        return explained(table, reasons)
+
+    def coefficients(self) -> pd.DataFrame:
+        """Estimates, standard errors and Wald tests: in the normal family $t$, with Satterthwaite's degrees of freedom.
+
+        >>> import lib
+        >>> lib.hierarchical("grams ~ (1 | batch)", lib.load("dyestuff")).coefficients().round(2)
+                   estimate     se   df     t  p_value
+        Intercept    1527.5  19.38  5.0  78.8      0.0
+        """
+        table = super().coefficients()
+        if self._has_f_tests:
+            table = table.rename(columns={"z": "t"})
+            table.insert(2, "df", self._reference(self._unit_rows).df)
+        return table
+
+    def summary(self) -> Report:
+        """The model, its likelihood and all its parameters as a report, which is also how a fit prints.
+
+        >>> import lib
+        >>> print(lib.hierarchical("grams ~ (1 | batch)", lib.load("dyestuff")).summary().facts["Number of groups"])
+        6 (batch)
+        """
+        groups = ", ".join(f"{count} ({name})" for name, count in self.n_groups.items())
+        return self._report("Mixed model", {"Number of groups": groups})
+
+    # The parameters.
+
+    @property
+    def _n_variances(self) -> int:
+        return self.estimation.top.likelihood.n_theta
+
+    @property
+    def _n_spreads(self) -> int:
+        return self._n_variances + self.estimation.free_size
+
+    @cached_property
+    def _ordinary(self) -> MixedEstimation:
+        return self.estimation.by(restricted=False)
+
+    @cached_property
+    def _unbiased(self) -> MixedEstimation:
+        return self.estimation.by(restricted=self.problem.model.linear)
+
+    @cached_property
+    def _parameters(self) -> Parameters:
+        return Parameters(self.estimation)
+
+    @property
+    def _other_estimates(self) -> dict[str, float]:
+        return self._parameters.estimates
+
+    @property
+    def _other_parameters(self) -> dict[str, Callable[[str, float], Array]]:
+        limits = self._parameters.interval
+        return {beside(name, self._names): partial(limits, name) for name in self._parameters.quantities}
+
+    def _rise(self, x: Array) -> Rise:
+        def rise(value: float) -> float:
+            held = self.problem.restricted(*Hypothesis(x[None], np.array([value])).solutions())
+            return (
+                self._estimated(sample_of(held), held.random, restricted=False).top.deviance - self.deviance
+            )
+
+        return rise
+
+    def _profile_intervals(self, rows: Array, level: float) -> Array:
+        critical = np.broadcast_to(self._reference(rows, wald=False).critical_value(level), len(rows))
+        solution, pairs = self._ordinary.solution, zip(rows, critical, strict=True)
+        return np.reshape([profile_interval(solution, x, self._rise, q, REACH) for x, q in pairs], (-1, 2))
+
+    # Tests.
+
+    @property
+    def _has_f_tests(self) -> bool:
+        return self.problem.model.linear and not self.plug_in
+
+    @cached_property
+    def _degrees(self) -> Satterthwaite:
+        return Satterthwaite(self.estimation)
+
+    @cached_property
+    def _unbiased_degrees(self) -> Satterthwaite:
+        return self._degrees if self._unbiased is self.estimation else Satterthwaite(self._unbiased)
+
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return at_estimates(self.estimation.top) if self.plug_in else nodes_of(self._unbiased.top)
+
+    def _reference(self, rows: Matrix, wald: bool = True, jointly: bool = False) -> Reference:
+        rows = dense(rows) @ self.estimation.basis.to_beta
+        if not self._has_f_tests:
+            few = not self.plug_in and any(are_few(count, 1) for count in self.n_groups.values())
+            return self._nodes.reference(rows, wald, jointly) if few and rows.size else Reference()
+        degrees = self._degrees if wald else self._unbiased_degrees
+        df = degrees.of_all(rows) if jointly else degrees.of_each(rows)
+        if wald:
+            return Reference(df)
+        # In a balanced design the likelihood ratio is n ln(1 + q F / df), and n / df is REML's variance over ML's.
+        reml, ml = (
+            np.square(rows @ found.top.beta_root).sum(axis=1) for found in (self._unbiased, self._ordinary)
+        )
+        ratio = np.divide(reml, ml, where=ml > 0, out=np.ones(len(ml)))
+        return Reference(df, df * (ratio.mean() if jointly else ratio))
+
+    def _joint_reference(self, rows: Array, method: str = "wald") -> Reference:
+        return Reference() if method == "score" else self._reference(rows, method == "wald", jointly=True)
+
+    def _test(self, small: Fit, large: Fit, df: int, shown: Fit) -> dict[str, float]:
+        """A new variance is tested on its boundary, and in the normal family a fixed term by its F test."""
+        row = self._fall(small, large, df, shown)
+        row |= {"f": np.nan, "df_denominator": np.nan} if self._has_f_tests else {}
+        if not df or small._n_spreads < large._n_spreads:
+            on_boundary = nesting.n_columns(small.problem.random) < nesting.n_columns(large.problem.random)
+            p = (
+                boundary_p_value(row["deviance"], df)
+                if on_boundary
+                else Reference().p_value(row["deviance"], df)
+            )
+            return row | {"p_value": float(p)}
+        fit = self if self._n_spreads == large._n_spreads else large
+        if not isinstance(fit, MixedFit):
+            return row | {"p_value": fit._test(small, large, df, shown)["p_value"]}
+        L, c = hypothesis_between(small.problem.model, large.problem.model, fit.problem.model, df)
+        if not fit._has_f_tests:
+            return row | {
+                "p_value": float(fit._joint_reference(L, "likelihood_ratio").p_value(row["deviance"], df))
+            }
+        solution = fit._unbiased.solution
+        statistic = wald_statistic(L @ solution.beta - c, L @ solution.root)
+        denominator = fit._unbiased_degrees.of_all(L @ fit.estimation.basis.to_beta)
+        p_value = float(Reference(denominator).p_value(statistic, df))
+        return row | {"f": statistic / df, "df_denominator": denominator, "p_value": p_value}
+
+    def _score_statistic(self, small: Fit) -> float:
+        """The variances are held at their estimates under the hypothesis."""
+        assert isinstance(small, MixedFit)
+        if small.on_boundary:
+            raise ValueError('Under the hypothesis some estimate is infinite. Use method="likelihood_ratio".')
+        score, information = small._ordinary.top.for_columns(self.estimation.top.model.X)
+        return score_statistic(score, information)
+
+    def _variation_beyond(self, small: Fit) -> list[str] | None:
+        alike = isinstance(small, MixedFit) and small.estimation.free_size == self.estimation.free_size
+        if not (alike or not (small._n_spreads or self.estimation.free_size)):
+            return None
+        return nesting.beyond(small.problem.random, self.problem.random)
+
+    def _simpler_variations(self) -> dict[str, Fit]:
+        simpler = nesting.simpler(self.problem.random, self.problem.rows)
+        return {
+            label: self._fitted_to(replace(self.problem, random=terms)) for label, terms in simpler.items()
+        }
+
+    def _comparable(self, other: Fit) -> Fit:
+        """Quadrature and Laplace's approximation differ by more than a test may ignore."""
+        has_effects = other._has_link_effects or other.problem.model.linear
+        if (
+            isinstance(other, MixedFit)
+            or not (other.problem.random and has_effects)
+            or other._sample.censored.any()
+        ):
+            return other
+        like = replace(self, known_dispersion=other.known_dispersion, n_used=other.n_used, method="ml")
+        return like._fitted_to(other.problem) if other.family is self.family else other
+
+    # The rows.
+
+    @property
+    def _has_link_effects(self) -> bool:
+        return True
+
+    @property
+    def _is_tested_within(self) -> bool:
+        largest = max(self.n_groups.values(), default=0)
+        return not self.estimation.free_size and self.n_used > largest + len(self._names)
+
+    def _mean(self, eta: Array) -> Array:
+        return normal_effects.mean_of_mu(self.solution.model, eta, self.estimation.row_variances)
+
+    def _moments(self, eta: Array) -> tuple[Array, Array, Array]:
+        return normal_effects.moments(self.solution.model, eta, self._shared_variances()[None])
+
+    def _shared_variances(self) -> dict[Any, float]:
+        return nesting.shared_variances(self.estimation.top, self.problem.frequencies)
+
+    def _draw_means(self, rows: Indices, draws: int, rng: np.random.Generator) -> Array:
+        A = self.estimation.top.A
+        effects = A @ rng.normal(size=(draws, A.pattern.size)).T
+        return self.solution.model.mean(self.solution.eta + effects.T)[:, rows]
+
+    def _residuals(self, kind: str, rng: np.random.Generator) -> Array:
+        values = mixed_rows.marginal_residuals(self.estimation, kind, rng)
+        return (
+            values / self.problem.exposure_in_offset
+            if kind == "response" and len(values) == len(self.problem.index)
+            else values
+        )
+
+    @cached_property
+    def _influence(self) -> Influence:
+        return mixed_rows.influence(self.estimation)
+
+    @cached_property
+    def _conditional(self) -> Conditional:
+        return Conditional(*mixed_rows.conditional(self.estimation))
+
+    def _effects(self, term: RandomTerm, level: float) -> Array:
+        return self._predictions.effects(term, level, self.plug_in)
+
+    # New rows.
+
+    @property
+    def _predictions(self) -> MixedPredictions:
+        return MixedPredictions(self.problem, self.estimation, lambda: self._nodes)
+
+    def _about_rows(self, rows: NewRows) -> dict[str, Any]:
+        return {"new_group": (self._predictions.functions(rows).effects < 0).any(axis=0)}
+
+    def _confidence(self, rows: NewRows, level: float) -> Array:
+        return self._means(rows, self._predictions.functions(rows), level)
+
+    def _population_means(self, grid: Grid, level: float) -> Array:
+        rows = self._grid_rows(grid)
+        return self._means(rows, self._predictions.in_new_groups(grid.X, grid.Z), level)
+
+    def _means(self, rows: NewRows, functions: Rows, level: float) -> Array:
+        """In the normal family the mean over all groups is x' beta, which has its t interval."""
+        values, unknown = np.empty((len(rows.eta), 3)), np.isnan(rows.se)
+        fixed = unknown | (self.problem.model.linear & (functions.effects < 0).all(axis=0))
+        if fixed.any():
+            found = Combinations(self, dense(rows.X[fixed]), rows.labels[fixed])
+            values[fixed] = self.solution.model.mean(
+                np.column_stack([found.estimate, found.limits(level)]) + rows.offset[fixed, None]
+            )
+        if not fixed.all():
+            values[~fixed] = self._predictions.means(functions.where(~fixed), rows.offset[~fixed], level)
+        return values
+
+    def _prediction(self, rows: NewRows, level: float) -> Array:
+        rows.need_finite_means("prediction interval")
+        return self._predictions.responses(rows, level)
+
+    # Fitting again.
+
+    def _estimated(self, sample: Sample, terms: tuple[RandomTerm, ...], restricted: bool) -> MixedEstimation:
+        return estimate_mixed(
+            sample, terms, restricted, self.known_dispersion, self.estimation.free_size, checked=True
+        )
+
+    def _fitted_to(self, problem: Problem) -> Self:
+        found = self._estimated(sample_of(problem), problem.random, self.method == "reml")
+        return replace(
+            self, solution=found.solution, estimation=found, columns=problem.design.names, problem=problem
+        )
+
+    @cached_property
+    def _terms_of_observations(self) -> tuple[RandomTerm, ...]:
+        if self.n_used == len(self.problem.index):
+            return self.problem.random
+        return tuple(term.rows(self.problem.observations) for term in self.problem.random)
+
+    def _refitted(self, sample: Sample) -> Self:
+        found = self._estimated(sample, self._terms_of_observations, self.method == "reml")
+        return replace(self, solution=found.solution, estimation=found)
