@@ -120,17 +120,19 @@ def refits(rng: np.random.Generator) -> Case:
     return Case("10,000 refits of the mice", 200, calls)
 
 
-def negative_binomial(rng: np.random.Generator, rows: int = 100_000) -> Case:
-    X, eta = regression(rng, rows, 6)
+def negative_binomial(rng: np.random.Generator, rows: int = 70_000, columns: int = 5) -> Case:
+    X, eta = regression(rng, rows, columns)
     y = rng.poisson(rng.gamma(2, np.exp(eta) / 2)).astype(float)
     data, terms = as_frame(X, y)
     calls = {
         "lib": lambda: ours(lib.hierarchical(f"y ~ {terms}", data, "poisson")),
         "rustystats' core": lambda: from_rustystats(rust_core.fit_negbinomial_py(y, X)[0]),
-        "statsmodels": lambda: np.delete(from_statsmodels(sm.NegativeBinomial(y, X)), [6, 13]),
+        "statsmodels": lambda: np.delete(
+            from_statsmodels(sm.NegativeBinomial(y, X)), [columns, 2 * columns + 1]
+        ),
     }
     in_r = {"R, MASS": f"coef(summary(MASS::glm.nb(y ~ {terms}, d)))[, 1:2]"}
-    return Case(f"Negative binomial regression, {rows:,} x 6", 5, calls, in_r, data, 1e-2)
+    return Case(f"Negative binomial regression, {rows:,} x {columns}", 5, calls, in_r, data, 1e-2)
 
 
 def beta_binomial(rng: np.random.Generator, rows: int = 100_000) -> Case:
@@ -160,6 +162,7 @@ def inference(rng: np.random.Generator) -> Iterator[Case]:
 def cases(rng: np.random.Generator) -> Iterator[Case]:
     for rows, columns in [(10_000, 10), (1_000_000, 20)]:
         yield from (array_fit(rng, family, rows, columns) for family in LINKS)
+    yield array_fit(rng, "gamma", 30_000, 8)
     for rows, factor in [(5, False), (20, True), (500, False), (10_000, False), (10_000, True)]:
         yield formula_fit(rng, rows, factor)
     yield from (case(rng) for case in (factor_fit, refits, negative_binomial, beta_binomial))

@@ -6,12 +6,14 @@ python -m benchmarks.peers [--only TEXT] [--rscript PATH]
 import argparse
 import subprocess
 import tempfile
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.cases import Case, cases
+from benchmarks.mixed_cases import mixed_cases
 from benchmarks.timing import best_times
 
 R_PROGRAM = """
@@ -65,7 +67,8 @@ def main() -> None:
     arguments = parser.parse_args()
     seed = np.random.SeedSequence().generate_state(1)[0]
     print(f"Seed {seed}\n\n| Work | `lib`, ms | Peers, ms | Ratio | Target |\n|---|--:|---|--:|--:|")
-    for case in cases(np.random.default_rng(seed)):
+    rng = np.random.default_rng(seed)
+    for case in chain(cases(rng), mixed_cases(rng, arguments.rscript) if arguments.rscript else ()):
         if arguments.only in case.name:
             print(row(case, arguments.rscript), flush=True)
 

@@ -31,10 +31,13 @@ from lib.results.hypotheses import hypothesis_between
 from lib.results.mixed_predictions import MixedPredictions
 from lib.results.report import Report
 from lib.results.tables import beside, explained
-from lib.safeguards.profiles import Rise, profile_interval
+from lib.safeguards.profiles import Rise, profile_interval, reached
 from lib.theory.families import Family
 from lib.theory.inference import Reference, boundary_p_value, score_statistic, wald_statistic
 from lib.theory.residuals import Influence
+
+# On a binomial link, effects with a larger standard deviation leave most groups all successes or all failures.
+LARGEST_TRUSTED_SD = 6.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +85,12 @@ class MixedFit(GroupedFit):
         if self._n_variances != 1:
             raise NotInModelError("This model has several standard deviations. See dispersions().")
         return next(iter(self._parameters.estimates.values()))
+
+    @property
+    def notes(self) -> tuple[notices.FitWarning, ...]:
+        """The warnings that the fit gave."""
+        sd = np.sqrt(self.estimation.row_variances.mean()) if self.family.has_trials else 0
+        return super().notes + (notices.LaplaceWarning(sd=f"{sd:.1f}"),) * bool(sd > LARGEST_TRUSTED_SD)
 
     def dispersions(self) -> pd.DataFrame:
         """The standard deviations and correlations of the effects, and any parameter of the family.
@@ -164,7 +173,8 @@ class MixedFit(GroupedFit):
         def rise(value: float) -> float:
             held = self.problem.restricted(*Hypothesis(x[None], np.array([value])).solutions())
             return (
-                self._estimated(sample_of(held), held.random, restricted=False).top.deviance - self.deviance
+                reached(lambda: self._estimated(sample_of(held), held.random, False).top.deviance)
+                - self.deviance
             )
 
         return rise

@@ -154,6 +154,13 @@ class OverdispersionWarning(FitWarning):
     )
 
 
+class LaplaceWarning(FitWarning):
+    template = (
+        "The effects have a standard deviation of {sd}, so most groups are all successes or all failures. Laplace's "
+        "approximation is then poor, and the estimates may be far off. A single term (1 | g) is fitted exactly."
+    )
+
+
 class NoTestWarning(FitWarning):
     template = "There is no test for {names}: the other terms already express it, so it adds no parameter."
 

@@ -18,6 +18,8 @@ from lib.theory.model import Model
 SCORING_STEPS, NEWTON_STEPS = 6, 300
 # The arrays for this many rows stay in the processor's cache.
 BLOCK_ROWS = 10_000
+# Weights that differ by a smaller share differ by rounding.
+SAME_WEIGHT = 1e-14
 
 Terms = Callable[..., RowTerms]
 
@@ -50,11 +52,29 @@ def sums_for(model: Model, terms: Terms = unit_terms) -> Callable[[Model, Array]
     large = isinstance(model.X, np.ndarray) and len(model.w) > BLOCK_ROWS
     if not large and model.y.ndim == 1:
         return partial(sums_at, terms=terms)
-    parts = [model.rows(rows) for rows in blocks(len(model.w), cells=BLOCK_ROWS)] if large else [model]
+    parts = (
+        [_remembering(model.rows(rows)) for rows in blocks(len(model.w), cells=BLOCK_ROWS)]
+        if large
+        else [model]
+    )
     each = [
         _for_stack(part, terms) if model.y.ndim > 1 else partial(sums_at, part, terms=terms) for part in parts
     ]
     return lambda _, beta: reduce(Quadratic.plus, (equations(beta) for equations in each))
+
+
+def _remembering(model: Model) -> Model:
+    """With an X' W X that is not computed again for the same W, as in the gamma family with the log link."""
+    gram, known = model.gram, [np.full(1, np.nan), np.empty(0)]
+
+    def remembered(W: Array) -> Array:
+        same = W.ndim == known[0].ndim == 1 and abs(W[0] / known[0][0] - 1) < SAME_WEIGHT
+        if not (same and np.abs(W / known[0] - 1).max() < SAME_WEIGHT):
+            known[:] = W, gram(W)
+        return known[1]
+
+    vars(model)["gram"] = remembered
+    return model
 
 
 def _for_stack(model: Model, terms: Terms) -> Callable[[Array], Quadratic]:

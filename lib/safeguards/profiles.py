@@ -35,15 +35,19 @@ def profile_deviance(solution: Solution, x: Array) -> Rise:
     def rise(value: float) -> float:
         start = None if trace is None else (beta + trace * (value - x @ beta))[others]
         held = replace(model, X=free, offset=model.offset + value * column)
-        try:
-            lowest = solve_if_valid(held, start).deviance
-        except ConvergenceError as error:
-            if error.deviance is None:
-                raise
-            lowest = error.deviance
-        return lowest - solution.deviance
+        return reached(lambda: solve_if_valid(held, start).deviance) - solution.deviance
 
     return rise
+
+
+def reached(search: Callable[[], float]) -> float:
+    """The deviance that a search gives, or the one at which it levelled off while its parameters ran on."""
+    try:
+        return search()
+    except ConvergenceError as error:
+        if error.deviance is None:
+            raise
+        return error.deviance
 
 
 def profile_interval(

@@ -100,3 +100,10 @@ def test_danish_labels_keep_the_name_to_type(monkeypatch):
         ["p-værdi"],
         ["Længde: kort × Dosis", "length[T.short]:dose"],
     ]
+
+
+def test_the_levels_in_a_contrast_are_translated(monkeypatch):
+    monkeypatch.setattr(translation, "_readers_choice", "da")
+    rows = pd.Index(["long - short", "(25-29) - short"], name="contrast")
+    shown = html(table(pd.DataFrame({"ratio": [1, 2]}, rows)))
+    assert [cell.text for cell in shown.select("tbody th")] == ["lang - kort", "(25-29) - kort"]

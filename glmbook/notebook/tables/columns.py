@@ -62,6 +62,16 @@ def _text(value: object, labels_rows: bool, headings: bool = True) -> Label:
     return label(str(value), headings) if labels_rows else Label(level(str(value)))
 
 
+def _levels_compared(value: object) -> object:
+    """A row of `fit.contrasts`, such as "thin - (25-29)", with its levels translated."""
+    if not isinstance(value, str):
+        return value
+    return " - ".join(
+        f"({level(side[1:-1])})" if side[:1] + side[-1:] == "()" else level(side)
+        for side in value.split(" - ")
+    )
+
+
 def _header(name: Hashable) -> Label:
     if isinstance(name, tuple):
         return Label(", ".join(_header(part).text for part in name if part != ""))
@@ -85,7 +95,9 @@ def _column(
         texts = _numerals(name, [values[i] for i in places], digits)
     written = dict(zip(places, numerals.aligned(texts), strict=True))
     cells = [
-        Label(written[i]) if i in written else _text(x, labels_rows, name is None)
+        Label(written[i])
+        if i in written
+        else _text(_levels_compared(x) if name == "contrast" else x, labels_rows, name is None)
         for i, x in enumerate(values)
     ]
     numeric = bool(places) and (not labels_rows or len(places) == len(values))

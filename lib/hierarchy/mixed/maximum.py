@@ -116,9 +116,11 @@ def climb(
                 - np.outer(expected, expected) / (moved @ expected)
             )
         state, before = new, fall
-    raise ConvergenceError(
+    error = ConvergenceError(
         "The mixed model found no maximum. Look for extreme values in the covariates, the response and the offset."
     )
+    error.deviance = state.deviance if np.isfinite(state.deviance) else None
+    raise error
 
 
 def neighbours(

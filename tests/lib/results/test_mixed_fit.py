@@ -247,3 +247,10 @@ def test_the_other_calls_point_to_the_right_one():
         lib.hierarchical("y ~ (1 | a)", SIMULATED, groups="b")
     with pytest.raises(ValueError, match="Name the grouping"):
         lib.hierarchical("y ~ (1 | a) + (1 | b)", SIMULATED).random_effects()
+
+
+def test_a_binomial_fit_warns_where_laplaces_approximation_fails():
+    rng, g = np.random.default_rng(0), np.repeat(range(60), 3)
+    rows = {"y": 12 * rng.normal(size=60)[g] + rng.logistic(size=180) > 0, "g": g, "h": np.tile(range(3), 60)}
+    with pytest.warns(notices.LaplaceWarning):
+        lib.hierarchical("y ~ (1 | g) + (1 | h)", rows, "binomial")
