@@ -59,7 +59,7 @@ def trial(
 
 
 def study(numbered: tuple[int, tuple[str, str, int, float]], data_sets: int) -> dict[str, Any]:
-    (seed, setting), rng = numbered, np.random.default_rng(numbered[0])
+    setting, rng = numbered[1], np.random.default_rng(numbered[0])
     count = round(data_sets * (5 / setting[2]) ** 0.5)
     with warnings.catch_warnings(action="ignore", category=lib.FitWarning):
         shares = pd.DataFrame([trial(*setting, rng) for _ in range(count)]).mean()

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -90,6 +91,17 @@ def _on_lines(name: str, width: int, degrees: int) -> str:
         # Levels often differ only at the end.
         return name if len(name) <= width else f"{name[: width // 2]}…{name[1 - width // 2 :]}"
     return textwrap.fill(name, width, break_long_words=bool(degrees), break_on_hyphens=False)
+
+
+def turn_crowded_ticks(figure: Any) -> None:
+    """Stands the numbers on the horizontal axes upright if any would touch, as they may in small panels."""
+    figure.draw_without_rendering()
+    for ax in figure.axes:
+        boxes = [tick.get_window_extent().padded(2) for tick in ax.get_xticklabels() if ax.get_visible()]
+        if any(left.overlaps(right) for left, right in pairwise(boxes)):
+            for each in figure.axes:
+                each.tick_params("x", labelrotation=90)
+            return
 
 
 def name_places(ax: Axes, names: Sequence[str]) -> None:

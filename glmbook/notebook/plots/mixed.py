@@ -42,6 +42,7 @@ def caterpillar(fit: Fit, group: str | None, level: float) -> None:
         places[: len(order) * named], [canvas.written(label) for label in labels[: len(order) * named]]
     )
     axes[0].set_ylabel(canvas.name_of(str(effects.index.names[0])))
+    canvas.turn_crowded_ticks(axes[0].figure)
 
 
 def lines(fit: Fit, x: str, group: str | None) -> None:
@@ -92,6 +93,7 @@ def lines(fit: Fit, x: str, group: str | None) -> None:
     figure.legend(handles, names[: len(handles)], loc="outside upper center", ncols=2)
     figure.supxlabel(canvas.name_of(x), fontsize=plt.rcParams["axes.labelsize"])
     figure.supylabel(canvas.response_name(fit), fontsize=plt.rcParams["axes.labelsize"])
+    canvas.turn_crowded_ticks(figure)
 
 
 def _grouped(fit: Fit) -> GroupedFit:
