@@ -10,14 +10,12 @@ import pandas as pd
 
 from lib.hierarchy import normal_effects
 from lib.hierarchy.mixed import nesting
-from lib.hierarchy.mixed.degrees import Satterthwaite
 from lib.hierarchy.mixed.estimation import MixedEstimation, estimate_mixed
 from lib.hierarchy.mixed.parameters import Parameters
 from lib.hierarchy.mixed.uncertainty import Nodes, Rows, at_estimates, nodes_of
 from lib.hierarchy.mixing import NotInModelError
 from lib.hierarchy.profiles import REACH
 from lib.hierarchy.sample import Sample, sample_of
-from lib.hierarchy.within_groups import are_few
 from lib.inputs.grid import Grid
 from lib.inputs.hypothesis import Hypothesis
 from lib.inputs.problem import Problem
@@ -29,11 +27,12 @@ from lib.results.effects import Combinations
 from lib.results.grouped import Conditional, GroupedFit
 from lib.results.hypotheses import hypothesis_between
 from lib.results.mixed_predictions import MixedPredictions
+from lib.results.mixed_tests import MixedTests
 from lib.results.report import Report
 from lib.results.tables import beside, explained
 from lib.safeguards.profiles import Rise, profile_interval, reached
 from lib.theory.families import Family
-from lib.theory.inference import Reference, boundary_p_value, score_statistic, wald_statistic
+from lib.theory.inference import Reference, boundary_p_value, score_statistic
 from lib.theory.residuals import Influence
 
 # On a binomial link, effects with a larger standard deviation leave most groups all successes or all failures.
@@ -67,7 +66,7 @@ class MixedFit(GroupedFit):
     @property
     def deviance(self) -> float:
         """$-2 * loglik$."""
-        return self._ordinary.top.deviance
+        return self.estimation.ordinary.top.deviance
 
     @cached_property
     def pearson(self) -> float:
@@ -149,14 +148,6 @@ class MixedFit(GroupedFit):
         return self._n_variances + self.estimation.free_size
 
     @cached_property
-    def _ordinary(self) -> MixedEstimation:
-        return self.estimation.by(restricted=False)
-
-    @cached_property
-    def _unbiased(self) -> MixedEstimation:
-        return self.estimation.by(restricted=self.problem.model.linear)
-
-    @cached_property
     def _parameters(self) -> Parameters:
         return Parameters(self.estimation)
 
@@ -181,7 +172,7 @@ class MixedFit(GroupedFit):
 
     def _profile_intervals(self, rows: Array, level: float) -> Array:
         critical = np.broadcast_to(self._reference(rows, wald=False).critical_value(level), len(rows))
-        solution, pairs = self._ordinary.solution, zip(rows, critical, strict=True)
+        solution, pairs = self.estimation.ordinary.solution, zip(rows, critical, strict=True)
         return np.reshape([profile_interval(solution, x, self._rise, q, REACH) for x, q in pairs], (-1, 2))
 
     # Tests.
@@ -191,32 +182,15 @@ class MixedFit(GroupedFit):
         return self.problem.model.linear and not self.plug_in
 
     @cached_property
-    def _degrees(self) -> Satterthwaite:
-        return Satterthwaite(self.estimation)
-
-    @cached_property
-    def _unbiased_degrees(self) -> Satterthwaite:
-        return self._degrees if self._unbiased is self.estimation else Satterthwaite(self._unbiased)
+    def _tests(self) -> MixedTests:
+        return MixedTests(self.estimation, partial(getattr, self, "_nodes"))
 
     @cached_property
     def _nodes(self) -> Nodes:
-        return at_estimates(self.estimation.top) if self.plug_in else nodes_of(self._unbiased.top)
+        return at_estimates(self.estimation.top) if self.plug_in else nodes_of(self.estimation.unbiased.top)
 
     def _reference(self, rows: Matrix, wald: bool = True, jointly: bool = False) -> Reference:
-        rows = dense(rows) @ self.estimation.basis.to_beta
-        if not self._has_f_tests:
-            few = not self.plug_in and any(are_few(count, 1) for count in self.n_groups.values())
-            return self._nodes.reference(rows, wald, jointly) if few and rows.size else Reference()
-        degrees = self._degrees if wald else self._unbiased_degrees
-        df = degrees.of_all(rows) if jointly else degrees.of_each(rows)
-        if wald:
-            return Reference(df)
-        # In a balanced design the likelihood ratio is n ln(1 + q F / df), and n / df is REML's variance over ML's.
-        reml, ml = (
-            np.square(rows @ found.top.beta_root).sum(axis=1) for found in (self._unbiased, self._ordinary)
-        )
-        ratio = np.divide(reml, ml, where=ml > 0, out=np.ones(len(ml)))
-        return Reference(df, df * (ratio.mean() if jointly else ratio))
+        return Reference() if self.plug_in else self._tests.reference(rows, wald, jointly)
 
     def _joint_reference(self, rows: Array, method: str = "wald") -> Reference:
         return Reference() if method == "score" else self._reference(rows, method == "wald", jointly=True)
@@ -225,34 +199,25 @@ class MixedFit(GroupedFit):
         """A new variance is tested on its boundary, and in the normal family a fixed term by its F test."""
         row = self._fall(small, large, df, shown)
         row |= {"f": np.nan, "df_denominator": np.nan} if self._has_f_tests else {}
+        fall, fit = row["deviance"], self if self._n_spreads == large._n_spreads else large
+        if nesting.n_columns(small.problem.random) < nesting.n_columns(large.problem.random):
+            return row | {"p_value": boundary_p_value(fall, df)}
         if not df or small._n_spreads < large._n_spreads:
-            on_boundary = nesting.n_columns(small.problem.random) < nesting.n_columns(large.problem.random)
-            p = (
-                boundary_p_value(row["deviance"], df)
-                if on_boundary
-                else Reference().p_value(row["deviance"], df)
-            )
-            return row | {"p_value": float(p)}
-        fit = self if self._n_spreads == large._n_spreads else large
+            return row | {"p_value": float(Reference().p_value(fall, df))}
         if not isinstance(fit, MixedFit):
             return row | {"p_value": fit._test(small, large, df, shown)["p_value"]}
-        L, c = hypothesis_between(small.problem.model, large.problem.model, fit.problem.model, df)
-        if not fit._has_f_tests:
-            return row | {
-                "p_value": float(fit._joint_reference(L, "likelihood_ratio").p_value(row["deviance"], df))
-            }
-        solution = fit._unbiased.solution
-        statistic = wald_statistic(L @ solution.beta - c, L @ solution.root)
-        denominator = fit._unbiased_degrees.of_all(L @ fit.estimation.basis.to_beta)
-        p_value = float(Reference(denominator).p_value(statistic, df))
-        return row | {"f": statistic / df, "df_denominator": denominator, "p_value": p_value}
+        hypothesis = hypothesis_between(small.problem.model, large.problem.model, fit.problem.model, df)
+        if fit._has_f_tests:
+            return row | fit._tests.f_test(hypothesis)
+        reference = fit._joint_reference(hypothesis.L, "likelihood_ratio")
+        return row | {"p_value": float(reference.p_value(fall, df))}
 
     def _score_statistic(self, small: Fit) -> float:
         """The variances are held at their estimates under the hypothesis."""
         assert isinstance(small, MixedFit)
         if small.on_boundary:
             raise ValueError('Under the hypothesis some estimate is infinite. Use method="likelihood_ratio".')
-        score, information = small._ordinary.top.for_columns(self.estimation.top.model.X)
+        score, information = small.estimation.ordinary.top.for_columns(self.estimation.top.model.X)
         return score_statistic(score, information)
 
     def _variation_beyond(self, small: Fit) -> list[str] | None:

@@ -75,11 +75,7 @@ def checks(
             "Censored responses cannot be compared with simulated ones. Use residuals('quantile')."
         )
     usual: dict[str, Any] = {"variance": np.var, "smallest": np.min, "largest": np.max}
-    functions = (
-        statistics or {"zeros": lambda y: np.sum(y == 0)} | usual
-        if fit.family.discrete
-        else statistics or usual
-    )
+    functions = statistics or ({"zeros": lambda y: np.sum(y == 0)} if fit.family.discrete else {}) | usual
     own = fit.problem.whole_if_counts(fit.problem.model.y * fit.problem.size)[fit.problem.observations]
     observed = np.array([function(own) for function in functions.values()], dtype=float)
     simulated = np.array(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lib.hierarchy.mixed.likelihood import Likelihood
+from lib.hierarchy.mixed.scatter import FreeDispersion
 from lib.hierarchy.sample import Sample
 from lib.inputs.random_terms import RandomTerm
 from lib.numerics.arrays import Array
@@ -66,27 +67,8 @@ def check_terms(terms: tuple[RandomTerm, ...], model: Model) -> None:
 
 
 def check_identifiable(likelihood: Likelihood) -> None:
-    """Each variance parameter must change the covariance of the residuals in a way of its own.
-
-    That covariance is n x n, so its changes are compared by what they do to a few random vectors. The scatter of the
-    rows takes part where it is estimated, and in 0/1 data, whose own variance is set by their mean.
-    """
-    model, structure, scatter = likelihood.model, likelihood.structure, likelihood.scatter
-    used, X, frequencies = model.w > 0, model.X, scatter.frequencies
-    products, rng = model.gram(1.0 * used), np.random.default_rng(0)
-    binary = model.family.has_trials and np.all(model.w[used] == 1)
-    with_scatter = (binary or not model.family.discrete and scatter.is_estimated) and frequencies.max() == 1
-
-    def residuals(columns: Array) -> Array:
-        columns = columns * used[:, None]
-        return (columns - X @ solve(products, columns.T @ X).T) * used[:, None]
-
-    left = np.zeros((likelihood.n_theta + with_scatter,) * 2)
-    for probe in residuals(rng.normal(size=(len(used), PROBES))).T:
-        changes = np.column_stack(
-            [structure.variation(structure.axes, probe), *[probe / scatter.weights] * int(with_scatter)]
-        )
-        left += (rest := residuals(changes)).T @ rest
+    """Each variance parameter must change the covariance of the residuals in a way of its own."""
+    structure, left = likelihood.structure, _products_of_changes(likelihood)
     owners = [
         next(t for t, own in zip(structure.terms, structure.columns, strict=True) if axis[own].any())
         for axis in structure.axes
@@ -104,7 +86,7 @@ def check_identifiable(likelihood: Likelihood) -> None:
         terms = list(
             dict.fromkeys(term.text for term, takes_part in zip(owners, parts, strict=False) if takes_part)
         )
-        if with_scatter and parts[-1]:
+        if parts[len(owners) :].any():
             raise ValueError(
                 f"The data cannot tell {' and '.join(terms)} from the scatter of the rows: the groups have too few "
                 "rows. Leave out the term, or some of its slopes."
@@ -117,3 +99,27 @@ def check_identifiable(likelihood: Likelihood) -> None:
             f"The data cannot identify all the variances and correlations of {terms[0]}. A slope needs a covariate "
             "that varies within the groups."
         )
+
+
+def _products_of_changes(likelihood: Likelihood) -> Array:
+    """That covariance is n x n, so its changes are compared by what they do to a few random vectors.
+
+    The scatter of the rows comes last where it is estimated, and in 0/1 data, whose variance is set by their mean.
+    """
+    model, structure, scatter = likelihood.model, likelihood.structure, likelihood.scatter
+    used, X, frequencies = model.w > 0, model.X, scatter.frequencies
+    products, rng = model.gram(1.0 * used), np.random.default_rng(0)
+    binary = model.family.has_trials and np.all(model.w[used] == 1)
+    with_scatter = (binary or isinstance(scatter, FreeDispersion)) and frequencies.max() == 1
+
+    def residuals(columns: Array) -> Array:
+        columns = columns * used[:, None]
+        return (columns - X @ solve(products, columns.T @ X).T) * used[:, None]
+
+    left = np.zeros((likelihood.n_theta + with_scatter,) * 2)
+    for probe in residuals(rng.normal(size=(len(used), PROBES))).T:
+        changes = np.column_stack(
+            [structure.variation(structure.axes, probe), *[probe / scatter.weights] * int(with_scatter)]
+        )
+        left += (rest := residuals(changes)).T @ rest
+    return left

@@ -65,8 +65,17 @@ class MixedEstimation:
         model = replace(self.plain.model, family=top.model.family)
         return replace(self.plain, model=model, beta=to_beta @ top.beta, root=to_beta @ root)
 
-    def by(self, restricted: bool) -> "MixedEstimation":
-        """The estimates by REML, or by maximum likelihood."""
+    @cached_property
+    def ordinary(self) -> "MixedEstimation":
+        """The estimates by maximum likelihood."""
+        return self._by(restricted=False)
+
+    @cached_property
+    def unbiased(self) -> "MixedEstimation":
+        """Those by REML, where it exists."""
+        return self._by(restricted=self.top.model.linear)
+
+    def _by(self, restricted: bool) -> "MixedEstimation":
         if restricted == self.top.likelihood.restricted:
             return self
         return replace(

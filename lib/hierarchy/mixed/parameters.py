@@ -1,23 +1,23 @@
 """The standard deviations and correlations that a mixed model reports, with their errors and profile limits."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lib.hierarchy.mixed.estimation import MixedEstimation
-from lib.hierarchy.mixed.likelihood import State
 from lib.numerics.arrays import Array
+from lib.numerics.constrained import highest_within
 from lib.numerics.matrices import principal_axes
 from lib.safeguards.solution import ConvergenceError
 from lib.theory.inference import propagated_slopes
 
 # A correlation this close to 1 is 1, and so is a variance 0 that is this small a share of its term's.
 ROUNDING = 1e-10
-# The search for a limit works in standard errors. It ends at the first accuracy, and beyond the second it finds none.
-ACCURACY, FARTHEST = 1e-9, 1e5
+# A standard deviation has a kink at 0, so its slopes are taken over this share of the usual step.
+SHORT = 0.01
 
 
 class Quantity(NamedTuple):
@@ -70,14 +70,12 @@ class Parameters:
         one = self.quantities[name]
         if not one.ends[0] < self._snapped(name) < one.ends[1]:
             return np.nan
-        top, root = self._found.top.point, self._found.root
+
+        def shown(point: Array) -> float:
+            return float(one.shown(np.array(one.smooth(point))))
+
         return float(
-            np.linalg.norm(
-                propagated_slopes(
-                    lambda point: float(one.shown(np.array(one.smooth(point)))), top, root / 100
-                )
-            )
-            * 100
+            np.linalg.norm(propagated_slopes(shown, self._found.top.point, SHORT * self._found.root)) / SHORT
         )
 
     @np.errstate(all="ignore")
@@ -101,49 +99,20 @@ class Parameters:
 
     def _limit(self, one: Quantity, side: int, critical: float) -> float:
         """The farthest that the quantity can go while the deviance has risen by no more than `critical`^2."""
-        from scipy.optimize import minimize
-
-        top, end = self._found.top, one.ends[side > 0]
+        top, axes, end = self._found.top, self._search_axes, one.ends[side > 0]
         if abs(one.smooth(top.point) - end) <= ROUNDING * bool(one.depends_on):
             return end
-        root = self._search_axes
 
-        @lru_cache(maxsize=1)
-        def state(z: bytes) -> State:
-            return top.likelihood.at(top.point + root @ np.frombuffer(z), top)
+        def rise(z: Array) -> tuple[float, Array]:
+            state = top.likelihood.at(top.point + axes @ z, top)
+            return state.deviance - top.deviance, -2 * state.score @ axes
 
-        def room(z: Array) -> float:
-            return critical**2 - min(state(z.tobytes()).deviance - top.deviance, FARTHEST)
+        def signed(z: Array) -> float:
+            return side * one.smooth(top.point + axes @ z)
 
-        def slopes(z: Array) -> Array:
-            return propagated_slopes(one.smooth, top.point + root @ z, root / 10) * 10
-
-        # At a variance of 0 or a correlation of 1 nothing has a slope, so the search starts a little aside.
-        start = 0.1 * np.cos(np.arange(len(root)))
-        unit = np.linalg.norm(slopes(start)) + abs(
-            one.smooth(top.point + root @ start) - one.smooth(top.point)
-        )
-        within: Any = {
-            "type": "ineq",
-            "fun": room,
-            "jac": lambda z: 2 * np.nan_to_num(state(z.tobytes()).score) @ root,
-        }
-
-        def objective(z: Array) -> tuple[float, Array]:
-            """arcsinh keeps a limit that is very far away from taking very many steps."""
-            value = one.smooth(top.point + root @ z)
-            return -side * float(np.arcsinh(value / unit)), -side * slopes(z) / np.hypot(unit, value)
-
-        search: Any = {"method": "SLSQP", "jac": True, "options": {"ftol": ACCURACY, "maxiter": 200}}
-        found = minimize(objective, start, constraints=within, **search)
-        value, left = one.smooth(top.point + root @ found.x), room(found.x)
-        if left > -(ACCURACY**0.5) and (
-            abs(value - end) < unit * ACCURACY**0.5 or np.abs(found.x).max() > FARTHEST
-        ):
-            return end
-        if not abs(left) < ACCURACY**0.4:
+        if np.isnan(limit := side * highest_within(signed, rise, critical**2, len(axes), side * end)):
             raise ConvergenceError('No profile limit was found. Use method="wald", or the bootstrap.')
-        return float(value)
+        return limit
 
     @cached_property
     def _search_axes(self) -> Array:
