@@ -1,4 +1,4 @@
-"""What all the tests share: the built books and a browser.
+"""What all the tests share: the built books and the browsers.
 
 The fixtures import what they need themselves, so that the tests of `lib` run without Playwright or Sphinx.
 """
@@ -11,10 +11,22 @@ from pathlib import Path
 import pytest
 
 FIXTURE_BOOK = Path(__file__).parent / "publish" / "fixture_book"
+# No updates, telemetry or other traffic of its own, and no name look-ups at all.
+QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "toolkit.telemetry.enabled": False,
+    "toolkit.telemetry.unified": False,
+}
 
 
 def pytest_itemcollected(item):
-    if "browser" in getattr(item, "fixturenames", ()):
+    if {"browser", "reader"} & set(getattr(item, "fixturenames", ())):
         item.add_marker("browser")
 
 
@@ -38,6 +50,31 @@ def browser(require):
     chromium = require("chromium", "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def firefox(require, tmp_path_factory):
+    """Debian's Firefox, which Playwright cannot drive, through Mozilla's own protocol."""
+    program = require("firefox-esr", "firefox-esr")
+    from marionette_driver.marionette import Marionette
+
+    folder = str(tmp_path_factory.mktemp("firefox"))
+    with pytest.MonkeyPatch.context() as patch:
+        # Without this, a released Firefox ignores the driver's order not to fetch Mozilla's remote settings.
+        patch.setenv("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")
+        driver = Marionette(
+            bin=program,
+            app="fxdesktop",
+            port=0,
+            headless=True,
+            prefs=QUIET_FIREFOX,
+            workspace=folder,
+            gecko_log=folder,
+        )
+    driver.start_session({"unhandledPromptBehavior": "ignore"})
+    yield driver
+    driver.quit(in_app=True)
+    driver.cleanup()
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
-    # .ci/run installs Debian's chromium package; Ubuntu's is only a pointer to a snap.
+    # .ci/run installs Debian's Chromium and Firefox; Ubuntu's packages are only pointers to snaps.
     container:
       image: debian:bookworm
       options: --shm-size=1g
@@ -31,7 +31,8 @@ jobs:
         with:
           persist-credentials: false
       - name: Test
-        run: .ci/run
+        # Firefox refuses to run as root in a home folder that another user owns, as GitHub's is.
+        run: HOME=/root .ci/run
       - name: Build the site and its PDFs
         run: .venv/bin/glmbook pdf
       - uses: actions/upload-pages-artifact@v5
