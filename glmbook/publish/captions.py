@@ -1,5 +1,7 @@
 """Give the output of a code cell its number, caption and alt text."""
 
+import base64
+import re
 from html import escape
 from typing import Any
 
@@ -87,12 +89,19 @@ class AttachOutputs(SphinxTransform):
         return None
 
 
+def _panels(slider: str) -> int:
+    """How many panels a slider's picture has. matplotlib gives each of them a rectangle to clip to."""
+    still = re.search(r"base64,([^\"]*)", slider)
+    return base64.b64decode(still[1]).count(b"<clipPath") if still else 0
+
+
 def _describe(output: nodes.Element, alt: str) -> None:
     for image in output.findall(nodes.image):
         image["alt"] = alt
     if alt and (form := _forms(output).get("text/html")):
         # A group, since the role of an image would hide a slider's controls from screen readers.
-        opening = f'<div class="glm-picture" role="group" aria-label="{escape(alt)}">'
+        css = "glm-picture glm-panels" if _panels(form.astext()) > 1 else "glm-picture"
+        opening = f'<div class="{css}" role="group" aria-label="{escape(alt)}">'
         form[:] = [nodes.raw("", f"{opening}{form.astext()}</div>", format="html")]
 
 

@@ -2,6 +2,7 @@
 
 It emits `glmbook-notebook` (app, docname, notebook) with each page executed, in one language and with
 its values filled in. Listeners may rewrite the cells in place before myst-nb parses them.
+The theme emits `glmbook-page` (app, docname, body) with each page's parsed HTML, which they must not change.
 """
 
 from pathlib import Path
@@ -31,6 +32,7 @@ PARTS = [
     "glmbook.publish.reference",
     "glmbook.publish.freshness",
     "glmbook.publish.theme",
+    "glmbook.publish.search",
 ]
 
 
@@ -75,6 +77,7 @@ def _read_page(app: Sphinx, docname: str, source: list[str]) -> None:
 def setup(app: Sphinx) -> None:
     """Add the book's machinery to Sphinx."""
     app.add_event("glmbook-notebook")
+    app.add_event("glmbook-page")
     app.add_config_value("glmbook_draft", False, "env")
     # Jupyter Book sets this for an extension that we leave out.
     app.add_config_value("comments_config", {}, "")

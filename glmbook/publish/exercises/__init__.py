@@ -5,13 +5,13 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from glmbook.publish.exercises import assembly, directives, page
+from glmbook.publish.exercises import assembly, directives, page, progress
 
 HERE = Path(__file__).parent
 
 
 def setup(app: Sphinx) -> None:
-    """Register the directives, their script and their styles."""
+    """Register the directives, their scripts and their styles."""
     app.add_directive("exercise", directives.ExerciseDirective)
     for name in ("answer", "choice"):
         app.add_directive(name, directives.QuestionDirective)
@@ -23,8 +23,11 @@ def setup(app: Sphinx) -> None:
     app.add_post_transform(assembly.Present)
     app.connect("glmbook-notebook", assembly.prepare_cells)
     app.connect("config-inited", _add_files)
-    app.add_js_file("exercises.js")
-    app.add_css_file("exercises.css")
+    progress.register(app)
+    for script in ("entries", "marking", "answers", "exercises", "progress"):
+        app.add_js_file(f"{script}.js", priority=400, loading_method="defer")
+    for sheet in ("exercises", "progress"):
+        app.add_css_file(f"{sheet}.css")
     app.add_latex_package("glmexercises", after_hyperref=True)
 
 

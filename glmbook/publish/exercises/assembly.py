@@ -18,7 +18,7 @@ from glmbook.notebook.exercises.sources import call_of, rewritten, with_numbers,
 from glmbook.notebook.exercises.versions import wording
 from glmbook.notebook.translation import translate
 from glmbook.publish.exercises.directives import exercise, fold, option, question
-from glmbook.publish.exercises.page import on_page
+from glmbook.publish.exercises.page import chapter_progress, on_page
 from glmbook.publish.exercises.paper import back_of_the_book, on_paper
 from glmbook.publish.numbering import number_of
 
@@ -122,13 +122,15 @@ class Present(SphinxPostTransform):
     def run(self, **_: Any) -> None:
         lang = self.config.language
         back: dict[str, list[nodes.Node]] = {"hint": [], "solution": []}
-        for node in list(self.document.findall(exercise)):
+        for index, node in enumerate(list(self.document.findall(exercise))):
             docname, anchor = self.env.domaindata["std"]["anonlabels"][node["label"]]
             number = number_of(self.env, docname, anchor) or ""
             _state_answers(node, lang)
             if self.app.builder.format == "latex":
                 node.parent.replace(node, on_paper(node, number, lang, back))
             else:
-                node.parent.replace(node, on_page(node, number, lang))
+                overview = self.app.builder.get_relative_uri(docname, "progress")
+                above = [] if index else [chapter_progress(docname, overview, lang)]
+                node.parent.replace(node, [*above, on_page(node, number, lang)])
         if back["hint"]:
             self.document += back_of_the_book(back, lang)

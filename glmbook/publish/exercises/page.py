@@ -75,9 +75,26 @@ def on_page(node: exercise, number: str, lang: str) -> element:
         else:
             result += part
     if not any(isinstance(part, question) for part in parts):
-        box = _tag("input", "", type="checkbox")
+        box = _tag("input", "", type="checkbox", autocomplete="off")
         result += _tag("label", "exercise-done", box, translate("I have solved this exercise", lang))
     return result
+
+
+def chapter_progress(docname: str, overview: str, lang: str) -> element:
+    """The count of a chapter's solved exercises, which progress.js fills in, and a way to clear them."""
+    question = translate("Clear your answers in this chapter? This cannot be undone.", lang)
+    return _tag(
+        "div",
+        "progress",
+        _tag("progress", "", aria_labelledby="progress-of-chapter"),
+        _tag("span", "progress-count", id="progress-of-chapter"),
+        _tag(
+            "button", "", translate("Clear", lang), type="button", data_clear=docname, data_confirm=question
+        ),
+        _tag("a", "", translate("Your progress", lang), href=overview),
+        data_progress=docname,
+        data_count=translate("{solved} of {total} exercises solved", lang),
+    )
 
 
 def _form(node: question, name: str, lang: str) -> element:
@@ -124,7 +141,7 @@ def _form(node: question, name: str, lang: str) -> element:
 
 def _option(node: option) -> element:
     text = [inline for paragraph in node.children[0].children for inline in _inlines(paragraph)]
-    radio = _tag("input", "", type="radio", name="entry", value=node["letter"])
+    radio = _tag("input", "", type="radio", name="entry", value=node["letter"], autocomplete="off")
     letter = _tag("span", "", f"({node['letter']})")
     return _tag("label", "exercise-option", radio, letter, _tag("span", "", *text))
 

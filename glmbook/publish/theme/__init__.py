@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bs4 import BeautifulSoup
 from docutils import nodes
 from myst_nb.sphinx_ import HideCodeCellNode, HideInputCells
 from sphinx.application import Sphinx
@@ -17,11 +18,14 @@ from sphinx.config import Config
 from glmbook.notebook.translation import translate
 from glmbook.publish.assets import MATHJAX
 from glmbook.publish.nodes import fold
+from glmbook.publish.theme import figures, previews
 from glmbook.publish.theme.navigation import parts, sections
 
-# The full script holds every TeX package, so it needs nothing else but its fonts.
-MATHJAX_SCRIPT = "tex-chtml-full.js"
+# MathJax's single script also holds a speech engine and an English menu, and blocks a phone while it starts.
+MATHJAX_PARTS = ("core", "input/tex-full", "output/chtml", "output/chtml/fonts/tex", "a11y/assistive-mml")
 MATHJAX_FONTS = "output/chtml/fonts/woff-v2"
+# In the order in which they run: a script may use those before it.
+SCRIPTS = ("place", "scrollers", "formulas", "menus", "copy", "arrival", "previews")
 
 Context = dict[str, Any]
 
@@ -35,12 +39,13 @@ class Link(NamedTuple):
 
 
 def _configure(app: Sphinx, config: Config) -> None:
-    config.mathjax_path = f"mathjax/{MATHJAX_SCRIPT}"
+    config.mathjax_path = "mathjax/startup.js"
     config.mathjax3_config = {
         # Without these two packages a faulty formula shows as an error, which the tests look for.
         "tex": {"packages": {"[-]": ["noerrors", "noundefined"]}},
         "chtml": {"matchFontHeight": False, "scale": 1.06},
-        "options": {"enableMenu": False},  # the menu is in English only
+        "loader": {"load": ["input/tex-full", "output/chtml", "a11y/assistive-mml"]},
+        "startup": {"typeset": False},  # formulas.js chooses the order
     }
 
 
@@ -67,6 +72,7 @@ def _start_context(
         has_pdf=app.config.glmbook_has_pdf,
         is_draft=app.config.glmbook_draft,
         page_links=[],
+        mathjax_parts=MATHJAX_PARTS,
     )
 
 
@@ -79,6 +85,11 @@ def _link_other_formats(app: Sphinx, page: str, template: str, context: Context,
         context["page_links"].append(Link(translate("Notebook", lang), notebook, download=True))
 
 
+def _announce_page(app: Sphinx, page: str, template: str, context: Context, doctree: object) -> None:
+    if doctree is not None:
+        app.emit("glmbook-page", page, BeautifulSoup(context["body"], "html.parser"))
+
+
 def _title_page(app: Sphinx) -> Iterator[tuple[str, Context, str]]:
     yield "index", {}, "title.html"
 
@@ -87,7 +98,9 @@ def _copy_mathjax(app: Sphinx, error: Exception | None) -> None:
     if error is None and app.builder.format == "html":
         folder = Path(app.outdir, "_static", "mathjax")
         shutil.copytree(MATHJAX / MATHJAX_FONTS, folder / MATHJAX_FONTS, dirs_exist_ok=True)
-        shutil.copyfile(MATHJAX / MATHJAX_SCRIPT, folder / MATHJAX_SCRIPT)
+        for part in ("startup", *MATHJAX_PARTS):
+            (folder / part).parent.mkdir(exist_ok=True)
+            shutil.copyfile(MATHJAX / f"{part}.js", folder / f"{part}.js")
 
 
 def setup(app: Sphinx) -> None:
@@ -96,8 +109,13 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("glmbook_editions", [], "html")
     app.set_html_assets_policy("always")  # Sphinx does not see the formulas in tables and in the menu.
     app.add_post_transform(FoldCode)
+    previews.register(app)
+    for script in SCRIPTS:
+        app.add_js_file(f"{script}.js", priority=300, loading_method="defer")
     app.connect("config-inited", _configure)
     app.connect("html-page-context", _start_context, priority=100)
     app.connect("html-page-context", _link_other_formats, priority=900)
+    app.connect("html-page-context", _announce_page)
+    app.connect("html-page-context", figures.defer_figures, priority=600)
     app.connect("html-collect-pages", _title_page)
     app.connect("build-finished", _copy_mathjax)

@@ -1,5 +1,6 @@
 """The book's table of contents and a page's list of sections, for the templates."""
 
+from html import escape
 from typing import NamedTuple
 
 from docutils import nodes
@@ -12,7 +13,7 @@ NUMERALS = ("I", "II", "III", "IV", "V")
 
 
 class Entry(NamedTuple):
-    """A page, named by its docname, or a section, named by its id."""
+    """A page, named by its docname, or a section, named by its id. The title is HTML."""
 
     target: str
     number: str
@@ -27,18 +28,17 @@ class Part(NamedTuple):
     entries: list[Entry]
 
 
-def _text(title: nodes.Node) -> str:
-    """A title as text, with its formulas marked for MathJax."""
-    return "".join(
-        rf"\({part.astext()}\)" if isinstance(part, nodes.math) else part.astext() for part in title.children
-    )
+def _html(title: nodes.Node) -> str:
+    """A title's words and formulas, without its other markup."""
+    parts = ((escape(part.astext()), isinstance(part, nodes.math)) for part in title.children)
+    return "".join(rf'<span class="math">\({text}\)</span>' if is_math else text for text, is_math in parts)
 
 
 def parts(env: BuildEnvironment) -> list[Part]:
     """The pages in reading order, the root page first."""
 
     def entry(docname: str) -> Entry:
-        return Entry(docname, str(chapter_number(docname) or ""), _text(env.titles[docname]))
+        return Entry(docname, str(chapter_number(docname) or ""), _html(env.titles[docname]))
 
     root = env.config.external_site_map.root
     numerals = iter(NUMERALS)
@@ -52,7 +52,7 @@ def parts(env: BuildEnvironment) -> list[Part]:
 def sections(env: BuildEnvironment, docname: str, doctree: nodes.document) -> list[Entry]:
     """The sections directly under a page's title."""
     return [
-        Entry(section["ids"][0], number_of(env, docname, section["ids"][0]) or "", _text(section[0]))
+        Entry(section["ids"][0], number_of(env, docname, section["ids"][0]) or "", _html(section[0]))
         for section in doctree.findall(nodes.section)
         if section.parent.parent is doctree
     ]

@@ -54,10 +54,11 @@ def test_page_and_python_agree_on_random_entries(tab, small_site, lang):
         "%",
         "e",
         "·10^",
+        *"()*^⁻²",
         " ",
         "\u202f",
     ]
-    typed = ["".join(generator.choices(pieces, k=generator.randint(1, 5))) for _ in range(3000)]
+    typed = ["".join(generator.choices(pieces, k=generator.randint(1, 5))) for _ in range(5000)]
     visit(tab, small_site, lang, "02_entries")
     on_page = tab.evaluate(f"entries => entries.map(entry => ({SUBMIT})(['logit', entry]))", typed)
     logit, stock = expected_answer("logit", math.log(38 / 261)), replies(lang)

@@ -109,7 +109,7 @@ def test_the_table_lists_61_slides_once():
 def test_slides_stay_off_the_page_and_out_of_search(book):
     page = (book.site / "chapters/03_curves.html").read_text()
     search = (book.site / "searchindex.js").read_text()
-    assert "Straightness" in page and "straight" in search
+    assert "Straightness" in page and "Straight" in search
     assert not any(word in text.lower() for word in ("okapi", "zebra") for text in (page, search))
     assert 'href="../slides/03_curves.html"' in page
 

@@ -1,141 +1,91 @@
-// Marks answers on the page. glmbook.notebook.exercises does the same in Python,
-// and tests/publish/exercises/entries.csv holds the two to the same verdicts.
+// Brings the exercises' forms to life: it replies to an answer, and puts back those of earlier visits.
 (() => {
-  "use strict";
+  // With a decimal point, an entry reads the same in the other edition.
+  const portable = (entry) => entry.replaceAll(",", ".");
 
-  const DECIMAL = "[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?";
-  const ENTRY = new RegExp(`^(${DECIMAL})(?:/(${DECIMAL}))?(%?)$`);
-  const POWER_OF_TEN = /[*x×·]10(?:\^|\*\*)(?:\(([+-]?[0-9]+)\)|([+-]?[0-9]+))/g;
-  const SPACE_BEFORE_THREE_DIGITS = /([0-9])\s(?=[0-9]{3}(?![0-9]))/g;
-  const SPACE_INSIDE_A_NUMBER = /[0-9.,]\s+[0-9.,]/;
-  const ONE_SEPARATOR = /^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$/;
-  const SEVERAL_SEPARATORS = /^[+-]?[0-9]{1,3}(?:[.,][0-9]{3})+[.,][0-9]+$/;
-  const LONGEST_ENTRY = 100;
-
-  function verdictOn(value, tiers) {
-    for (const tier of tiers) {
-      const distance = ([, centre]) => Math.abs(value - centre);
-      const hits = tier.filter((band) => distance(band) <= band[2]);
-      if (hits.length) return hits.sort((a, b) => distance(a) - distance(b))[0][0];
-    }
-    return "wrong";
-  }
-
-  function verdict(entry, { tiers, right, lang }) {
-    if (!entry.trim()) return "empty";
-    if (right) return entry === right ? "right" : "wrong";
-    let text = entry.toLowerCase().replace(/[−–]/g, "-").replace(SPACE_BEFORE_THREE_DIGITS, "$1");
-    if (entry.length > LONGEST_ENTRY || SPACE_INSIDE_A_NUMBER.test(text)) return "unreadable";
-    text = text.replace(/\s/g, "").replace(POWER_OF_TEN, "e$1$2");
-    const mayBeThousands = ONE_SEPARATOR.test(text);
-    if (SEVERAL_SEPARATORS.test(text) || (mayBeThousands && text.includes(",") && lang === "en")) {
-      return "ambiguous";
-    }
-    const parts = ENTRY.exec(text.replaceAll(",", "."));
-    const value = parts ? Number(parts[1]) / (Number(parts[2] ?? 1) * (parts[3] ? 100 : 1)) : NaN;
-    if (!Number.isFinite(value)) return "unreadable";
-    if (mayBeThousands && verdictOn(1000 * value, tiers) === "right") return "ambiguous";
-    return verdictOn(value, tiers);
-  }
-
-  // Storage may be switched off or full. The answer boxes then work all the same, without memory.
-  function recall(name) {
-    try {
-      return localStorage.getItem(`glmbook:${name}`);
-    } catch {
-      return null;
-    }
-  }
-
-  function remember(name, value) {
-    try {
-      localStorage.setItem(`glmbook:${name}`, value);
-    } catch {}
-  }
-
-  // Keeps an exercise's marks with the wording that they were given for, and shows a notice while one is in doubt.
-  function marksOf(notice) {
-    const { wording, firstWording } = notice.dataset;
-    const inDoubt = new Set();
-    return {
-      isForOtherWording: (name) => (recall(`${name}@wording`) ?? (firstWording || wording)) !== wording,
-      doubt(name) {
-        inDoubt.add(name);
-        notice.hidden = false;
-      },
-      keep(name, value) {
-        remember(name, value);
-        remember(`${name}@wording`, wording);
-        inDoubt.delete(name);
-        notice.hidden = inDoubt.size === 0;
-      },
-    };
-  }
-
-  function respond(form, key) {
-    const entry = form.elements.entry.value;
-    const found = verdict(entry, key);
+  function respond(form, key, found) {
     const stock = found in key.replies ? found : "wrong";
     const lead = document.createElement("p");
     lead.textContent = key.replies[stock];
     const own = [...form.querySelectorAll("[data-reply]")].find(
-      (reply) => reply.dataset.reply === (key.right ? entry : found),
+      (reply) => reply.dataset.reply === (key.right ? form.elements.entry.value : found),
     );
-    form.querySelector("[role=status]").replaceChildren(lead, ...(own?.cloneNode(true).childNodes ?? []));
-    form.dataset.verdict = stock;
-  }
-
-  function wireQuestion(form, label, marks, onSolved) {
-    const key = JSON.parse(form.dataset.key);
-    const name = `${label}:${form.dataset.name}`;
     const status = form.querySelector("[role=status]");
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      respond(form, key);
-      if (form.dataset.verdict !== "right") return;
-      // With a decimal point, the entry reads the same in the other edition.
-      marks.keep(name, form.elements.entry.value.replaceAll(",", "."));
-      onSolved();
-    });
-    form.addEventListener("input", () => {
-      status.replaceChildren();
-      delete form.dataset.verdict;
-    });
-    const earlier = recall(name);
-    if (!earlier) return;
-    const stillRight = verdict(earlier, key) === "right";
-    // A number that is still right speaks for itself, but a letter may now stand for another option.
-    if (!stillRight || (key.right && marks.isForOtherWording(name))) marks.doubt(name);
-    if (stillRight) {
-      form.elements.entry.value = earlier;
-      form.dataset.verdict = "right";
-      onSolved();
-    }
+    status.replaceChildren(lead, ...(own?.cloneNode(true).childNodes ?? []));
+    form.dataset.verdict = stock;
+    if (status.querySelector(".math")) Formulas.setWithin(status);
   }
 
-  function wireExercise(exercise) {
-    const label = exercise.dataset.label;
-    const badge = exercise.querySelector(".exercise-solved");
-    const marks = marksOf(exercise.querySelector(".exercise-changed"));
-    const open = new Set(exercise.querySelectorAll("form"));
-    for (const form of [...open]) {
-      wireQuestion(form, label, marks, () => {
-        open.delete(form);
-        badge.hidden = open.size > 0;
+  function withdrawReply(form) {
+    form.querySelector("[role=status]").replaceChildren();
+    delete form.dataset.verdict;
+  }
+
+  function wire(element) {
+    const { label } = element.dataset;
+    const forms = [...element.querySelectorAll("form")];
+    const keys = Object.fromEntries(forms.map(({ dataset }) => [dataset.name, JSON.parse(dataset.key)]));
+    const questions = forms.map((form) => ({ form, key: keys[form.dataset.name], name: `${label}:${form.dataset.name}` }));
+    const done = element.querySelector(".exercise-done input");
+    const notice = element.querySelector(".exercise-changed");
+    const { wording, firstWording } = notice.dataset;
+    const holds = (name) => Answers.marksOf({ label, keys }).get(name);
+    const isForOtherWording = (name) => (Answers.recall(`${name}@wording`) ?? (firstWording || wording)) !== wording;
+
+    // A number that is still right speaks for itself, but a letter may now stand for another option.
+    const isInDoubt = ({ key, name }) => Answers.recall(name) && (!holds(name) || (key.right && isForOtherWording(name)));
+
+    function showStanding() {
+      element.querySelector(".exercise-solved").hidden = !Answers.isSolved({ label, keys });
+      notice.hidden = !(done ? done.checked && isForOtherWording(label) : questions.some(isInDoubt));
+    }
+
+    // A wrong entry is remembered only until there is a right one.
+    function check({ form, key, name }) {
+      const entry = form.elements.entry.value;
+      const found = Marking.verdict(entry, key);
+      respond(form, key, found);
+      if (found === "right") Answers.keep(name, portable(entry), wording);
+      if (found === "right" || !holds(name)) Answers.keep(`${name}@typed`, entry, wording);
+      showStanding();
+    }
+
+    function putBack({ form, key, name }) {
+      const [kept, typed] = [Answers.recall(name), Answers.recall(`${name}@typed`)];
+      form.reset();
+      withdrawReply(form);
+      if (holds(name)) {
+        form.elements.entry.value = typed && portable(typed) === kept ? typed : kept;
+        respond(form, key, "right");
+      } else if (typed && !isForOtherWording(`${name}@typed`)) {
+        const found = Marking.verdict(typed, key);
+        form.elements.entry.value = typed;
+        // The other edition may have refused an entry that is right here. It counts once it is checked.
+        if (found !== "right") respond(form, key, found);
+      }
+    }
+
+    function putAllBack() {
+      questions.forEach(putBack);
+      if (done) done.checked = holds(label);
+      showStanding();
+    }
+
+    for (const question of questions) {
+      question.form.addEventListener("input", () => withdrawReply(question.form));
+      question.form.addEventListener("submit", (event) => {
+        event.preventDefault();
+        check(question);
       });
     }
-    const done = exercise.querySelector(".exercise-done input");
-    if (!done) return;
-    done.checked = recall(label) === "true";
-    badge.hidden = !done.checked;
-    if (done.checked && marks.isForOtherWording(label)) marks.doubt(label);
-    done.addEventListener("change", () => {
-      marks.keep(label, done.checked);
-      badge.hidden = !done.checked;
+    done?.addEventListener("change", () => {
+      Answers.keep(label, String(done.checked), wording);
+      showStanding();
     });
+    // An entry that is being typed must outlast what another tab does to other exercises.
+    Answers.onChange((changed) => (changed ?? label) === label && putAllBack());
+    putAllBack();
   }
 
-  document.addEventListener("DOMContentLoaded", () => {
-    document.querySelectorAll(".exercise").forEach(wireExercise);
-  });
+  document.querySelectorAll(".exercise").forEach(wire);
 })();
