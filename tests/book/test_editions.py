@@ -15,7 +15,7 @@ PAGES = [f"chapters/{page.stem}.html" for page in all_pages()]
 CHAPTERS = [page for page in all_pages() if chapter_number(page)]
 NUMBER = re.compile(r"[-−]?\d+(?:\.\d+)?")
 CHROME = "header, nav, footer, summary, button, .glm-skip, .glm-page-links, .glm-lead-in"
-ALSO_DANISH = {"Slides", "Notebook", "Definition", "Estimation", "Notation"}
+ALSO_DANISH = {"Slides", "Notebook", "Definition", "Estimation", "Notation", "Overdispersion", "Splines"}
 ENGLISH = re.compile(r"\b(the|and|of|with|this|from)\b", re.IGNORECASE)
 
 
@@ -50,7 +50,7 @@ def test_both_editions_show_the_same_numbers(site, page):
     assert numbers("da") == numbers("en")
 
 
-@pytest.mark.parametrize("page", [*PAGES, "index.html", "search.html", "genindex.html"])
+@pytest.mark.parametrize("page", [*PAGES, "index.html", "search.html", "genindex.html", "progress.html"])
 def test_the_danish_edition_has_no_english_chrome(site, page):
     danish, english = chrome(soup(site / "da" / page)), chrome(soup(site / "en" / page))
     assert "Indhold" in danish
