@@ -215,7 +215,7 @@ def hierarchical(
         "offset": offset,
     }
     problem = prepare(formula, call.table, family, link, given | {"groups": groups, "censored": censored})
-    method, sample = method or ("reml" if problem.model.linear else "ml"), sample_of(problem)
+    method, sample = str(method or ("reml" if problem.model.linear else "ml")).lower(), sample_of(problem)
     shared = problem.design.names, problem.n_used, known, problem, method, plug_in
     if mixing == "normal" and needs_laplace(problem.random, family):
         restricted = choose(method, ("ml", "reml"), "method for a mixed model") == "reml"

@@ -77,7 +77,7 @@ class Sample:
         if self.group is None:
             return values
         sums = self.membership @ values.reshape(-1, len(self.group)).T
-        return np.asarray(sums.T).reshape(*values.shape[:-1], -1)
+        return np.asarray(sums.T).reshape(*values.shape[:-1], len(self.copies))
 
     def average(self, values: Array) -> Array:
         """Each group's mean of these values, weighted by precision."""

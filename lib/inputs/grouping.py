@@ -74,7 +74,10 @@ def group_number(group: Hashable, labels: pd.Index) -> int:
 
 def _codes_at(table: pd.DataFrame, name: str, fitted: pd.Categorical) -> Indices:
     numbers = np.full(len(table), -1, dtype=np.intp)
-    if columns.named(table, name):
+    # A column that only case or spaces set apart is a slip, which `find` names.
+    if columns.named(table, name) or any(
+        str(other).strip().lower() == name.lower() for other in table.columns
+    ):
         values, missing = columns.read(new := columns.find(table, name), as_labels=True)
         groups = levels.as_groups(values[~missing], f"'{name}'", table.index[~missing])
         if not isinstance(new.dtype, pd.CategoricalDtype):

@@ -45,6 +45,9 @@ class RandomTerm:
         )
         return replace(self, grouping=grouping, design=replace(self.design, X=self.design.X[rows]))
 
+    def as_intercept(self) -> "RandomTerm":
+        return RandomTerm(self.grouping, _constant(len(self.grouping.codes)))
+
     def without(self, dropped: Term, rows: Rows) -> "RandomTerm":
         spec = replace(self.design.spec, terms=[term for term in self.design.spec.terms if term != dropped])
         return replace(self, design=Design(spec.at(rows.columns, rows.index), spec, spec.names))
@@ -73,4 +76,8 @@ def random_intercept(groups: Column, labels: pd.Categorical) -> RandomTerm:
     """What `groups=` stands for."""
     name = groups if isinstance(groups, str) else str(getattr(groups, "name", None) or "groups")
     grouping = Grouping(name if isinstance(groups, str) else "group", {name: labels})
-    return RandomTerm(grouping, build(parse("y ~ 1"), {}, pd.RangeIndex(len(labels))))
+    return RandomTerm(grouping, _constant(len(labels)))
+
+
+def _constant(rows: int) -> Design:
+    return build(parse("y ~ 1"), {}, pd.RangeIndex(rows))

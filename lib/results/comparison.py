@@ -168,4 +168,8 @@ def _signature(model: Model) -> tuple[object, ...]:
 
 
 def _instead(*fits: Fit) -> str:
+    if any(
+        fit.problem.random and fit.problem.model.family.size and not fit._call.options["size"] for fit in fits
+    ):
+        return " lib.drop1 tests a negative binomial fit against the Poisson; otherwise compare their AIC."
     return "" if any(fit.quasi for fit in fits) else " Compare their AIC instead."

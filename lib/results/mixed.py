@@ -31,6 +31,7 @@ from lib.results.mixed_tests import MixedTests
 from lib.results.report import Report
 from lib.results.tables import beside, explained
 from lib.safeguards.profiles import Rise, profile_interval, reached
+from lib.theory import families
 from lib.theory.families import Family
 from lib.theory.inference import Reference, boundary_p_value, score_statistic
 from lib.theory.residuals import Influence
@@ -161,8 +162,11 @@ class MixedFit(GroupedFit):
         return {beside(name, self._names): partial(limits, name) for name in self._parameters.quantities}
 
     def _rise(self, x: Array) -> Rise:
+        """The aliased coefficients are held too, at 0."""
+        rows = np.vstack([x, np.delete(np.eye(len(x)), self.solution.basis.kept, axis=0)])
+
         def rise(value: float) -> float:
-            held = self.problem.restricted(*Hypothesis(x[None], np.array([value])).solutions())
+            held = self.problem.restricted(*Hypothesis(rows, np.eye(len(rows))[0] * value).solutions())
             return (
                 reached(lambda: self._estimated(sample_of(held), held.random, False).top.deviance)
                 - self.deviance
@@ -200,7 +204,7 @@ class MixedFit(GroupedFit):
         row = self._fall(small, large, df, shown)
         row |= {"f": np.nan, "df_denominator": np.nan} if self._has_f_tests else {}
         fall, fit = row["deviance"], self if self._n_spreads == large._n_spreads else large
-        if nesting.n_columns(small.problem.random) < nesting.n_columns(large.problem.random):
+        if _n_on_boundary(small) < _n_on_boundary(large):
             return row | {"p_value": boundary_p_value(fall, df)}
         if not df or small._n_spreads < large._n_spreads:
             return row | {"p_value": float(Reference().p_value(fall, df))}
@@ -228,9 +232,12 @@ class MixedFit(GroupedFit):
 
     def _simpler_variations(self) -> dict[str, Fit]:
         simpler = nesting.simpler(self.problem.random, self.problem.rows)
-        return {
-            label: self._fitted_to(replace(self.problem, random=terms)) for label, terms in simpler.items()
-        }
+        problems = {label: replace(self.problem, random=terms) for label, terms in simpler.items()}
+        if self.estimation.free_size:
+            problems["size"] = replace(
+                self.problem, model=replace(self.problem.model, family=families.poisson)
+            )
+        return {label: self._fitted_to(problem) for label, problem in problems.items()}
 
     def _comparable(self, other: Fit) -> Fit:
         """Quadrature and Laplace's approximation differ by more than a test may ignore."""
@@ -325,8 +332,11 @@ class MixedFit(GroupedFit):
 
     def _estimated(self, sample: Sample, terms: tuple[RandomTerm, ...], restricted: bool) -> MixedEstimation:
         return estimate_mixed(
-            sample, terms, restricted, self.known_dispersion, self.estimation.free_size, checked=True
+            sample, terms, restricted, self.known_dispersion, self._estimates_size(sample), checked=True
         )
+
+    def _estimates_size(self, sample: Sample) -> bool:
+        return self.estimation.free_size and sample.model.family is not families.poisson
 
     def _fitted_to(self, problem: Problem) -> Self:
         found = self._estimated(sample_of(problem), problem.random, self.method == "reml")
@@ -343,3 +353,8 @@ class MixedFit(GroupedFit):
     def _refitted(self, sample: Sample) -> Self:
         found = self._estimated(sample, self._terms_of_observations, self.method == "reml")
         return replace(self, solution=found.solution, estimation=found)
+
+
+def _n_on_boundary(fit: Fit) -> int:
+    """The parameters whose simplest value is an end of their range: the variances, and 1 / size."""
+    return nesting.n_columns(fit.problem.random) + (isinstance(fit, MixedFit) and fit.estimation.free_size)

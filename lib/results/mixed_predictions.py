@@ -51,14 +51,16 @@ class MixedPredictions:
         )
         sd = np.sqrt(_overall(weights, mean, variance)[1])
         limits = normal_mixture_interval(weights, mean, np.sqrt(variance), level)
-        return np.column_stack([at_top.mean, sd, *limits]).reshape(groups, k, 4)
+        return np.column_stack([at_top.mean, sd, *_holding(at_top.mean, limits)]).reshape(groups, k, 4)
 
     def means(self, rows: Rows, offset: Array, level: float) -> Array:
         """The mean over the effects of any new groups, with limits."""
         model, (weights, (mean, variance, unseen)) = self.found.solution.model, self._moments(rows)
         linked, slope = normal_effects.linked_mean(model, mean + offset, unseen)
         limits = normal_mixture_interval(weights, linked, slope * np.sqrt(variance), level)
-        return np.column_stack([self._at_estimates(rows, offset), *model.mean(limits)])
+        return np.column_stack(
+            [estimate := self._at_estimates(rows, offset), *_holding(estimate, model.mean(limits))]
+        )
 
     def responses(self, new: NewRows, level: float) -> Array:
         """In a family other than the normal, eta is taken as normal with its mean and variance over the nodes."""
@@ -95,6 +97,11 @@ class MixedPredictions:
                 np.where(groups < 0, -1, structure.starts[own, None] + groups),
             )
         return Rows(X @ to_beta[: X.shape[1]], structure.scaling.T @ z, index)
+
+
+def _holding(estimate: Array, limits: Array) -> Array:
+    """With a handful of events the posterior can lie to one side of the estimate, and the interval is then widened."""
+    return np.array([np.minimum(limits[0], estimate), np.maximum(limits[1], estimate)])
 
 
 def _overall(weights: Array, mean: Array, variance: Array) -> tuple[Array, Array]:

@@ -74,6 +74,8 @@ def checks(
         raise ValueError(
             "Censored responses cannot be compared with simulated ones. Use residuals('quantile')."
         )
+    if not isinstance(statistics, Mapping | None):
+        raise TypeError("statistics= is a dict of functions. Give a number of simulations as draws=.")
     usual: dict[str, Any] = {"variance": np.var, "smallest": np.min, "largest": np.max}
     functions = statistics or ({"zeros": lambda y: np.sum(y == 0)} if fit.family.discrete else {}) | usual
     own = fit.problem.whole_if_counts(fit.problem.model.y * fit.problem.size)[fit.problem.observations]

@@ -10,12 +10,12 @@ from lib.numerics.arrays import Function, Values
 from lib.theory.conjugate_pairs import pair_of
 from lib.theory.families import Family
 
-# Stands in for gamma = 0, where each formula has a limit but divides by zero.
+# Stands in for gamma = 0, where the densities have a limit but their formulas divide by zero.
 TINY_GAMMA = 1e-100
 
 
 def updated(m: Values, gamma: Values, total: Values, precision: Values) -> tuple[Values, Values]:
-    """m1 and gamma1 of chapter 14's marginal density, which chapter 15 shows to be those of the posterior.
+    """m1 and gamma1 of chapter 14's marginal density, which chapter 15 shows to describe theta given y.
 
     1/gamma1 = 1/gamma + lambda and m1/gamma1 = m/gamma + lambda y. Both equations are multiplied by gamma here,
     so that they also hold for gamma = 0.
@@ -31,8 +31,9 @@ def credibility(gamma: Values, precision: Values) -> Values:
 def log_w_at_peak(family: Family, m: Values, gamma: Values) -> Values:
     """ln w at its peak, where mu = m. Elsewhere ln w is lower by d(m; mu) / (2 gamma).
 
-    The second derivative of ln w is -V(m) / gamma there, as for a normal density with the variance gamma / V(m).
-    The family's `remainder` is how much larger ln C is than it would be if w were that normal density.
+    The second derivative of ln w in theta is -V(m) / gamma there, as for a normal density with the variance
+    gamma / V(m). So the peak is sqrt{V(m) / (2 pi gamma)} exp(-remainder), where the `remainder` is the family's exact
+    correction to that normal approximation. conjugate_pairs.py has it, from the family's C.
     """
     log_normal_peak = -np.log(2 * np.pi * gamma / family.unit_variance(m)) / 2
     return log_normal_peak - pair_of(family).remainder(m, gamma)
@@ -62,8 +63,10 @@ def log_marginal(family: Family, y: Values, precision: Values, m: Values, gamma:
 def moments(family: Family, m: Values, gamma: Values) -> tuple[Values, Values, Values]:
     """E[mu] = m, V[mu] = gamma E[V(mu)] and E[V(mu)] = V(m) / (1 - v2 gamma), which is infinite if v2 gamma >= 1.
 
-    The exception is the inverse Gaussian: its v2 counts as infinite, and its E[mu] is below m.
+    v2 is the coefficient of mu^2 in V. The exception is the inverse Gaussian: its v2 counts as infinite, and its
+    E[mu] is below m.
     """
     pair = pair_of(family)
+    # Dividing by 0 gives the infinite case, and gamma = 0 must give V(m) even if v2 is infinite.
     within = family.unit_variance(m) / np.maximum(1 - np.where(gamma > 0, pair.v2 * gamma, 0), 0)
-    return pair.mean(m, gamma) + np.zeros_like(within), gamma * within, within
+    return pair.mean(m, gamma) + np.zeros_like(within), gamma * within, within  # All three in one shape.

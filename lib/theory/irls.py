@@ -3,12 +3,13 @@
     link.predictor(mu)  g(mu)                            model.predictor(beta)  offset + X beta
     link.mean(eta)      g^-1(eta)                        model.gram(W)          X' W X
     link.slope(eta)     d mu / d eta = 1 / g'(mu)        v @ model.X            X' v
+    unit_variance(mu)   V(mu), the variance function     unit_deviance(y, mu)   d(y; mu)
 
-Several responses can be fitted at once, each with its own beta. That is all that `.any()` and `[..., None]` are for.
+Several responses can be fitted at once, each with its own beta. That is all that `.any()`, `np.where` and `[..., None]`
+are for: a response that has converged stays put.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ def unit_terms(model: Model, eta: Array) -> RowTerms:
 def sums_at(model: Model, beta: Array, terms: Callable[..., RowTerms] = unit_terms) -> Quadratic:
     """The deviance D, the score l'(beta) and the information X' W X. If a mean is outside its range, D is infinite.
 
-    A hard fit passes other `terms`, such as more careful ones for probabilities that round to 1.
+    The three give a quadratic approximation of D at beta.
+    A numerically hard fit passes other `terms`, such as more careful ones for probabilities that round to 1.
     """
     eta = model.predictor(beta)
     d, unit_score, unit_W = terms(model, eta)
@@ -63,17 +65,19 @@ def irls(
 ) -> Iterator[Iterate]:
     """Each guess in turn. The regression of `first_step` is repeated as Fisher scoring, beta + (X' W X)^-1 l'(beta).
 
+    Each is yielded as an `Iterate`: beta as its `point`, its sums, the next `step`, and whether it is still `moving`.
     `tolerance` is a deviance too small to matter. A large fit passes `sums` that take its rows in blocks.
     """
     current, halvings, iterate = sums(model, beta), 0, None
     while True:
         step = solve(current.information, current.score)
-        # The step should lower D by about step' l'(beta). The guess has converged when that is negligible.
+        # D starts with the slope -2 step' l' and flattens to 0, so it should fall by about step' l'. The guess has
+        # converged when that is negligible, or tiny and no smaller than at the previous. The halvings are only kept.
         iterate = check_convergence(beta, current, step, tolerance, halvings, previous=iterate)
         yield iterate
         if not iterate.moving.any():
             return
-        beta, current, halvings = step_with_halving(partial(sums, model), iterate)
+        beta, current, halvings = step_with_halving(lambda trial: sums(model, trial), iterate)
 
 
 def step_with_halving(sums: Callable[[Array], Any], start: Iterate) -> tuple[Array, Any, int]:
@@ -82,7 +86,9 @@ def step_with_halving(sums: Callable[[Array], Any], start: Iterate) -> tuple[Arr
     while True:
         beta = start.point + length[..., None] * start.step
         trial = sums(beta)
+        # A mean has left its range, or D has not fallen by even a trace of what this length promised.
         too_long = start.is_better_than(trial, length)
         if not too_long.any():
             return beta, trial, halvings
+        # Once the length is tiny, its half is taken as 0, so the loop ends.
         length, halvings = np.where(too_long, halved(length), length), halvings + 1

@@ -62,7 +62,8 @@ def find_modes(at: Callable[[Array], Modes], A: FewPerRow, u: Array) -> tuple[Mo
         step = H.solve(score)
         fall = float(step @ score)
         if not fall > SETTLED or before / 2 < fall < STALLED:
-            return here, H
+            # The last step is taken in u and s alone. With large counts, s would otherwise be mostly rounding error.
+            return here._replace(u=here.u + step, s=here.s - here.W * (A @ step)), H
         here, before = step_with_halving(at, step_from(here.u, here, step, fall))[1], fall
     return here._replace(deviance=np.asarray(np.inf)), H
 

@@ -186,7 +186,7 @@ def frequencies(fit: HierarchicalFit, last: int | None = None, ax: Axes | None =
     >>> [int(bar.get_height()) for bar in plt.gca().patches]
     [803, 100, 14, 3]
     """
-    ax, counts = canvas.axes(ax), fit.expected_frequencies(1 if last is None else None, last)
+    ax, counts = canvas.axes(ax), _one_level(fit).expected_frequencies(1 if last is None else None, last)
     places = np.arange(len(counts))
     ax.bar(places, counts["observed"], color=GREY, alpha=0.35, label=tr("Observed"))
     ax.plot(places, counts["expected_plain"], "s--", color="C1", linewidth=1, label=tr("Without mixing"))
@@ -226,7 +226,7 @@ def shrinkage(fit: HierarchicalFit, ax: Axes | None = None, plug_in: bool | None
     >>> [tick.get_text() for tick in plt.gca().get_yticklabels()]
     ['Posterior mean', 'Own mean']
     """
-    ax, groups = canvas.axes(ax), fit.posteriors(plug_in=plug_in)
+    ax, groups = canvas.axes(ax), _one_level(fit).posteriors(plug_in=plug_in)
     ends = groups[["mean", "observed"]].drop_duplicates().to_numpy()
     joined = np.column_stack([ends, np.full(len(ends), np.nan)]).ravel()
     ax.plot(
@@ -247,3 +247,12 @@ def shrinkage(fit: HierarchicalFit, ax: Axes | None = None, plug_in: bool | None
             )
     ax.set_yticks([0, 1], [tr("Posterior mean"), tr("Own mean")])
     ax.set(xlabel=r"$\mu$", ylim=(-0.12, 1.2))
+
+
+def _one_level(fit: Fit) -> HierarchicalFit:
+    if not isinstance(fit, HierarchicalFit):
+        raise ValueError(
+            "This plot is for a hierarchical fit with one mean in each group. For a mixed model, use plots.caterpillar "
+            "or plots.residuals."
+        )
+    return fit

@@ -29,7 +29,9 @@ class Satterthwaite:
     @np.errstate(all="ignore")
     def of_each(self, rows: Array) -> Array:
         """For the t test of each x' beta."""
-        slopes = np.reshape([((rows @ slope) * rows).sum(axis=1) for slope in self._slopes], (-1, len(rows)))
+        slopes = np.reshape(
+            [((rows @ slope) * rows).sum(axis=1) for slope in self._slopes], (len(self._slopes), len(rows))
+        )
         df = satterthwaite(((rows @ self._covariance) * rows).sum(axis=1), slopes.T, self._root)
         return np.asarray(np.fmin(df, MOST_DF))
 

@@ -15,8 +15,9 @@ from lib.inputs.random_terms import RandomTerm
 from lib.numerics.arrays import Array, dense
 from lib.numerics.matrices import principal_axes
 from lib.safeguards.aliasing import Basis, find_basis
-from lib.safeguards.solution import Solution
+from lib.safeguards.solution import ConvergenceError, Solution
 from lib.safeguards.solver import solve
+from lib.theory import families
 
 # An eigenvalue of the scaled information in a direction along which the likelihood is level.
 LEVEL = 1e-9
@@ -62,7 +63,8 @@ class MixedEstimation:
         """In the normal model the covariance of beta is (X' V^-1 X)^-1, and otherwise it is part of `root`."""
         top, to_beta = self.top, self.basis.to_beta
         root = top.beta_root if top.model.linear else self.root[top.likelihood.n_others :]
-        model = replace(self.plain.model, family=top.model.family)
+        family = families.poisson if top.likelihood.scatter.vanishes(top.value) else top.model.family
+        model = replace(self.plain.model, family=family)
         return replace(self.plain, model=model, beta=to_beta @ top.beta, root=to_beta @ root)
 
     @cached_property
@@ -100,7 +102,12 @@ def estimate_mixed(
     if not checked:
         checks.check_model(sample, restricted)
         checks.check_terms(terms, model)
-    structure, plain = structure_of(terms, len(model.w)), solve(model)
+    structure = structure_of(terms, len(model.w))
+    try:
+        plain = solve(model)
+    except ConvergenceError as error:
+        error.deviance = None  # It is not that of the mixed model.
+        raise
     used = np.isfinite(plain.eta)
     if not used.any():
         raise ValueError(

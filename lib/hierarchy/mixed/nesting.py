@@ -30,11 +30,17 @@ def beyond(small: Terms, large: Terms) -> list[str] | None:
 
 
 def simpler(terms: Terms, rows: Rows) -> dict[str, Terms]:
-    """Without each slope that is no part of an interaction, and without each term that has just one part."""
+    """Without each slope that is no part of an interaction, and without each term that has just one part.
+
+    A term such as (0 + f | g) holds an intercept, which stays.
+    """
     found: dict[str, Terms] = {}
     for place, term in enumerate(terms):
         parts = term.design.spec.terms
-        if len(parts) == 1:
+        intercept = term.as_intercept()
+        if len(parts) == 1 and len(term.names) > 1 and _holds(term, intercept, dense(intercept.design.X)):
+            found[f"{parts[0]} in {term.text}"] = (*terms[:place], intercept, *terms[place + 1 :])
+        elif len(parts) == 1:
             found[term.text] = terms[:place] + terms[place + 1 :]
         for part in parts * (len(parts) > 1):
             if part.degree and not any(set(part.factors) < set(other.factors) for other in parts):

@@ -109,7 +109,7 @@ class FreeDispersion(Scatter):
     @cached_property
     def least_dispersion(self) -> float:
         squares = [ROUNDING**2 * self.y**2, ROUNDING * (self.y - self.y.mean()) ** 2]
-        return float(np.mean(self.weights * sum(squares) / self.family.unit_variance(self.y)))
+        return float(np.mean(self.weights * sum(squares) / self.family.unit_variance(self.y.mean())))
 
 
 class FreeSize(Scatter):

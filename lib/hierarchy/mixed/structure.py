@@ -37,7 +37,9 @@ class Structure:
     def blocks(self) -> list[Indices]:
         """The sets of columns whose effects are correlated."""
         parts = zip(self.terms, self.columns, strict=True)
-        return [block for term, own in parts for block in ([own] if term.correlated else own[:, None])]
+        return sorted(
+            (block for term, own in parts for block in ([own] if term.correlated else own[:, None])), key=min
+        )
 
     @cached_property
     def axes(self) -> Array:
@@ -89,7 +91,9 @@ def structure_of(terms: tuple[RandomTerm, ...], rows: int) -> Structure:
     sizes = [term.grouping.count for term in terms]
     staged: list[int] = []
     left = sum(size * len(term.names) for size, term in zip(sizes, terms, strict=True))
-    for t in (order := sorted(range(len(terms)), key=lambda t: (-sizes[t] * len(terms[t].names), t))):
+    for t in (
+        order := sorted(range(len(terms)), key=lambda t: (-sizes[t] * len(terms[t].names), terms[t].text))
+    ):
         if left > FEW_EFFECTS and all(terms[s].grouping.is_nested_in(terms[t].grouping) for s in staged):
             staged.append(t)
             left -= sizes[t] * len(terms[t].names)

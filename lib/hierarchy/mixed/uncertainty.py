@@ -6,7 +6,7 @@ fixed sample from the normal approximation in ln Lambda, weighted by the posteri
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +18,18 @@ from lib.hierarchy.mixed.maximum import climb, differenced
 from lib.hierarchy.uncertainty import WELL_KNOWN, credibility_prior
 from lib.numerics.arrays import Array, Indices, Mask
 from lib.numerics.matrices import inverse_root, principal_axes
+from lib.numerics.newton import step_from
 from lib.theory.inference import Reference
+from lib.theory.irls import step_with_halving
 
 # The pairs of nodes for each parameter, and how much wider than the approximation they lie.
 PAIRS, WIDER = 5, 1.2
 # A fall in deviance that ends the search for the mode, and the least curvature that the approximation is given.
 ROUGH, FLATTEST = 1e-4, 1e-7
+# beta takes steps, at most so many, until the next promises a smaller fall than this.
+MOST_STEPS, NEAR = 20, 0.5
+# On a log or logit scale, the prior takes no group's rows to be noisier than this variance, however few its events.
+NOISIEST = 1.0
 
 
 class Rows(NamedTuple):
@@ -125,17 +131,34 @@ def nodes_of(top: State) -> Nodes:
     found = []
     for z in [*half, *-half]:
         node = at(mode.point + root @ z, mode)
-        state, point, log_weight = node.state, node.state.point.copy(), (z @ z - node.deviance) / 2
-        if not (likelihood.restricted or np.isinf(node.deviance)):
-            # beta goes to its best for the node, and is integrated out.
-            point[others:] += state.beta_root @ (pull := state.score[others:] @ state.beta_root)
-            log_weight += pull @ pull / 2 + np.log(state.beta_root.diagonal()).sum()
+        point, state, deviance = _without_beta(node.state)
+        log_weight = (z @ z - deviance - node.prior) / 2
         if np.isfinite(log_weight):
             found.append((log_weight, point, state.beta_root))
     log_weights, points, roots = map(np.array, zip(*found, strict=True))
     # No one node may take over.
     weights = np.minimum(special.softmax(log_weights), len(points) ** -0.5)
     return Nodes(top, weights / weights.sum(), points, roots)
+
+
+def _without_beta(state: State) -> tuple[Array, State, float]:
+    """The point with beta at its best, a state near it, and the deviance once beta is integrated out."""
+    likelihood, others = state.likelihood, state.likelihood.n_others
+    if likelihood.restricted or np.isinf(state.deviance):
+        return state.point, state, state.deviance
+    for _ in range(MOST_STEPS):
+        pull = state.score[others:] @ state.beta_root
+        step = np.pad(state.beta_root @ pull, (others, 0))
+        if not pull @ pull > NEAR:
+            return (
+                state.point + step,
+                state,
+                state.deviance - pull @ pull - 2 * np.log(state.beta_root.diagonal()).sum(),
+            )
+        state = step_with_halving(
+            partial(likelihood.at, near=state), step_from(state.point, state, step, pull @ pull)
+        )[1]
+    return state.point, state, np.inf
 
 
 def _noise(top: State) -> tuple[Array, Array]:
@@ -155,7 +178,7 @@ def _noise(top: State) -> tuple[Array, Array]:
             if other.count > grouping.count and other.is_nested_in(grouping)
         )
         noise[own], groups[own] = np.mean(1 / precisions[precisions > 0]) + finer, grouping.count
-    return noise, groups
+    return noise if top.model.linear else np.minimum(noise, NOISIEST), groups
 
 
 class _Posterior:
@@ -167,7 +190,8 @@ class _Posterior:
         root = self._vectors * np.exp(self._logs) @ self._vectors.T
         self.state = likelihood.at(np.append(self._structure.theta(root), point[likelihood.n_theta :]), near)
         log_density, self._prior_slopes, _ = credibility_prior(2 * self._logs - np.log(noise))
-        self.deviance = self.state.deviance - 2 * log_density.sum()
+        self.prior = -2 * log_density.sum()
+        self.deviance = self.state.deviance + self.prior
 
     @cached_property
     def score(self) -> Array:

@@ -254,3 +254,73 @@ def test_a_binomial_fit_warns_where_laplaces_approximation_fails():
     rows = {"y": 12 * rng.normal(size=60)[g] + rng.logistic(size=180) > 0, "g": g, "h": np.tile(range(3), 60)}
     with pytest.warns(notices.LaplaceWarning):
         lib.hierarchical("y ~ (1 | g) + (1 | h)", rows, "binomial")
+
+
+def small(response):
+    rng, g = np.random.default_rng(1), np.repeat(range(10), 6)
+    x, b = rng.normal(size=60), rng.normal(size=10)[g]
+    return pd.DataFrame({"g": g, "h": np.tile(range(6), 10), "x": x, "y": response(rng, 0.3 * x + b)})
+
+
+def test_a_very_skewed_gamma_is_no_exact_fit():
+    fit = lib.hierarchical("y ~ x + (1 | g)", small(lambda rng, eta: rng.gamma(0.2, np.exp(eta))), "gamma")
+    lower, upper = fit.confint(names="dispersion").iloc[0]
+    assert lower < 1 / 0.2 < upper
+
+
+@pytest.mark.filterwarnings("ignore::lib.FitWarning")
+@pytest.mark.parametrize("family", ["poisson", "binomial", "negative_binomial"])
+def test_two_events_give_finite_intervals_around_the_estimates(family):
+    rows = small(lambda rng, eta: 1 * np.isin(range(60), [7, 40]))
+    fit = lib.hierarchical("y ~ x + (x | g)", rows, family)
+    for table in (fit.random_effects(), fit.predict(rows.head(2)), fit.predict(rows[["x"]].head(2))):
+        assert (table["lower"] <= table.iloc[:, 0]).all() and (table.iloc[:, 0] <= table["upper"]).all()
+    assert (
+        fit.random_effects()["sd"].max() < 50 and fit.predict(rows.head(2), "prediction")["lower"].max() == 0
+    )
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_huge_counts_are_a_normal_model_of_the_groups_logarithms(family):
+    rows = small(lambda rng, eta: np.rint(1e9 * np.exp(eta)))
+    fit = lib.hierarchical("y ~ x + (1 | g) + (1 | h)", rows, family)
+    effects = (np.log(rows["y"]) - 0.3 * rows["x"]).groupby(rows["g"]).mean()
+    assert fit.se["Intercept"] == pytest.approx(effects.std(ddof=0) / np.sqrt(10), rel=1e-3)
+    mean, lower, upper = fit.predict(rows.head(1), "prediction").iloc[0, :3]
+    assert lower < mean < upper
+
+
+@pytest.mark.parametrize(("family", "response"), [("normal", "y"), ("poisson", "count")])
+def test_a_model_may_have_no_fixed_term(family, response):
+    fit = lib.hierarchical(f"{response} ~ 0 + (1 | b)", SIMULATED, family)
+    assert fit.coef.empty and "AIC" in repr(fit) and len(fit.random_effects()) == 12
+    assert fit.loglik == pytest.approx(
+        fit.update("~ . + 1").loglik - fit.update("~ . + 1").test("Intercept")["statistic"].item() / 2
+    )
+
+
+def test_an_aliased_column_leaves_the_profile_alone():
+    with pytest.warns(lib.AliasedWarning):
+        twice = sleep("I(2 * Days) + (1 | Subject)")
+    assert_allclose(twice.confint(names="Days"), sleep("(1 | Subject)").confint(names="Days"), rtol=1e-6)
+
+
+def test_the_order_of_the_terms_does_not_matter():
+    first, second = herds("(1 | herd) + (1 | row)"), herds("(1 | row) + (1 | herd)")
+    assert_allclose(first.coefficients(), second.coefficients())
+
+
+def test_drop1_tests_the_size_and_the_slopes_of_a_factor():
+    fit = lib.hierarchical("count ~ x + (0 + f | b)", SIMULATED, "negative_binomial", exposure="w")
+    table, poisson = lib.drop1(fit), fit.update(family="poisson")
+    assert table.loc["f in (0 + f | b)", "loglik"] == pytest.approx(fit.update("~ x + (1 | b)").loglik)
+    assert table.loc["size", "p_value"] == pytest.approx(
+        stats.chi2.sf(2 * (fit.loglik - poisson.loglik), 1) / 2, abs=0
+    )
+    with pytest.raises(ValueError, match="drop1 tests a negative binomial"):
+        lib.anova(poisson, fit)
+
+
+def test_a_misspelt_column_of_groups_is_not_a_new_group():
+    with pytest.raises(ValueError, match="Did you mean 'subject'"):
+        sleep().predict({"Days": [1], "subject": [308]})
