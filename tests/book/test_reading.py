@@ -110,6 +110,15 @@ def test_a_heading_links_to_itself_and_back_returns(reader, served):
     reader.until(f"Math.abs(document.querySelector('main h2').getBoundingClientRect().top - {before}) < 3")
 
 
+def test_a_link_leads_to_its_section_a_second_time(reader, served):
+    reader.open(f"{served}en/chapters/getting_started.html")
+    for _ in range(2):
+        reader.run("() => scrollTo(0, document.body.scrollHeight)")
+        reader.click("#glm-sections a")
+        reader.run("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        assert reader.top("main h2") == BELOW_THE_BAR
+
+
 def test_hovering_shows_a_reference_in_place(reader, root):
     reader.open(f"{root}en/chapters/08_precision.html")
     for target, words, part in [
