@@ -42,6 +42,11 @@ def is_exercise_code(cell: NotebookNode) -> bool:
     return bool(tags(cell) & {"given", "solution"})
 
 
+def is_code_shown(cell: NotebookNode) -> bool:
+    """Whether a reader can see a cell's code, if only by opening a fold."""
+    return not tags(cell) & {"remove-cell", "remove-input"}
+
+
 def lacks_outputs(cells: Iterable[NotebookNode]) -> bool:
     """Whether some code cell has never been run."""
     return any(cell.cell_type == "code" and cell.execution_count is None for cell in cells)

@@ -3,16 +3,18 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from nbformat import NotebookNode
 
 from glmbook.notebook.book import BOOK, LANGUAGES, BookError, all_pages, glossary
-from glmbook.notebook.cells import is_exercise_code, lacks_outputs, read_notebook, tags
+from glmbook.notebook.cells import is_code_shown, is_exercise_code, lacks_outputs, read_notebook, tags
 from glmbook.notebook.exercises.chapter import is_exercise
 from glmbook.notebook.exercises.myst import Span, outline
 from glmbook.notebook.exercises.targets import kind_of
+from glmbook.notebook.names import Names, names_in
 from glmbook.notebook.placeholders import fill
 from glmbook.notebook.translation import catalogue, conflicts
 from glmbook.publish import markup
@@ -35,6 +37,7 @@ def faults(pages: Sequence[Path], book: Path = BOOK) -> list[str]:
         notebook = _notebook(page)
         cells = notebook.cells
         in_cells = [*_pairs(cells), *_names(cells, owners, book), *_messages(cells), *_captions(cells)]
+        in_cells += [*_hidden_names(cells), *_leaking_names(cells)]
         if lacks_outputs(cells):
             found.append(f"{page.stem}: some outputs are not stored; run `glmbook refresh {page.stem}`")
         else:
@@ -139,6 +142,36 @@ def _messages(cells: Cells) -> Faults:
                         yield index, f"no Danish translation of {message!r}"
                 case ast.Call(func=ast.Name(id="tr"), args=[ast.JoinedStr()]):
                     yield index, "tr takes no f-string; use .format(...) on its result"
+
+
+def _code_names(cells: Cells) -> Iterator[tuple[int, NotebookNode, Names]]:
+    for index, cell in enumerate(cells):
+        with suppress(SyntaxError):  # `_messages` reports it
+            if cell.cell_type == "code":
+                yield index, cell, names_in(cell.source)
+
+
+def _hidden_names(cells: Cells) -> Faults:
+    """Code that a reader can see must run when it is copied. A solution is held to that by running it alone."""
+    hidden: dict[str, int] = {}
+    for index, cell, names in _code_names(cells):
+        if is_exercise_code(cell):
+            continue
+        if not is_code_shown(cell):
+            hidden |= dict.fromkeys(names.bound, index)
+            continue
+        for name in sorted(names.read & hidden.keys()):
+            yield index, f"uses `{name}` from cell {hidden[name] + 1}, whose code the reader cannot see"
+        hidden = {name: place for name, place in hidden.items() if name not in names.bound}
+
+
+def _leaking_names(cells: Cells) -> Faults:
+    """In a student's notebook, the given values share their names with the chapter's cells."""
+    code = list(_code_names(cells))
+    chapter = {name for _, cell, names in code if not is_exercise_code(cell) for name in names.bound}
+    for index, cell, names in code:
+        for name in sorted(names.bound & chapter - names.imported) if "given" in tags(cell) else ():
+            yield index, f"this given cell would overwrite the chapter's `{name}` in a notebook"
 
 
 def _values(notebook: NotebookNode, page: str) -> Faults:

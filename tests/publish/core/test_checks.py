@@ -45,6 +45,12 @@ CASES = {
     "there is no data set 'rabbits'": [("{data}`kaniner <rabbits>`", "{data}`rabbits`")],
     "shows a figure that has no caption": [ran(data=FIGURE), ("Tekst", "Text")],
     "fig-a has no alt text": [ran(data=FIGURE), (":::{caption} fig-a\nA\n:::",) * 2],
+    "uses `rate` from cell 2, whose code the reader cannot see": [
+        ran("rate = 1"),
+        ran("rate = 2", tags=["remove-cell"]),
+        ran("rate = 2 * rate", tags=["hide-input"]),
+    ],
+    "would overwrite the chapter's `fit`": [ran("fit = 1"), ran("fit, n = 2, 3", tags=["given"])],
     "run `glmbook refresh 01_a`": ["1 + 1"],
 }
 
@@ -52,6 +58,12 @@ CASES = {
 @pytest.mark.parametrize("fault", CASES)
 def test_a_fault_is_found(write_page, tmp_path, fault):
     assert fault in "\n".join(faults([write_page("01_a", *CASES[fault])], tmp_path))
+
+
+def test_a_hidden_name_may_be_bound_again_or_be_local(write_page, tmp_path):
+    hidden = ran("k = x = y = 1", tags=["remove-cell"])
+    page = write_page("01_a", hidden, ran("y = [k for k in 'ab']\nf = lambda x: x"), ran("y"))
+    assert faults([page], tmp_path) == []
 
 
 def test_words_and_their_order_may_differ(write_page, tmp_path):
