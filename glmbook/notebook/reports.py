@@ -29,11 +29,12 @@ def frame_bundle(data: "pd.DataFrame | pd.Series[Any]") -> Bundle:
 
 
 def estimate_bundle(estimate: Estimate) -> Bundle:
-    """The result of error propagation as a table of one row."""
+    """The result of error propagation as a table of one row. As plain text it stays one line."""
     row = pd.DataFrame(
         [[estimate.estimate, estimate.se, *estimate.interval]], columns=["estimate", "se", "lower", "upper"]
     )
-    return table(row, numerals.default_decimals([estimate.se]), index=False).bundle
+    shown = table(row, numerals.default_decimals([estimate.se]), index=False)
+    return shown.bundle | {"text/plain": repr(estimate)}
 
 
 BUNDLES: dict[type, Callable[[Any], Bundle]] = {

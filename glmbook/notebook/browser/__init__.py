@@ -1,0 +1,1 @@
+"""What runs in the page's worker, in Pyodide. docs/python-in-the-page.md describes the whole."""
