@@ -4,7 +4,7 @@ BIN := .venv/bin
 FLOORS := _build/floors
 PYTEST := -m pytest --numprocesses=logical --maxprocesses=4
 
-.PHONY: book test test-floors constraints check-constraints notebook-diffs
+.PHONY: book test test-floors constraints check-constraints notebook-diffs pyodide
 
 book: .venv/installed-book notebook-diffs
 	$(BIN)/glmbook build
@@ -14,6 +14,10 @@ test: .venv/installed-test notebook-diffs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python $(PYTEST)
+
+# The tests never download Pyodide. This fetches their copy, through npm and pip.
+pyodide: .venv/installed-test
+	$(BIN)/python .ci/pyodide.py _build/pyodide
 
 # Test lib and glmbook.notebook on the oldest NumPy, SciPy, pandas, matplotlib and formulaic.
 test-floors: $(FLOORS)/installed
@@ -33,8 +37,10 @@ notebook-diffs:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# Playwright's Node.js compiles Python for the page. Without it the book is built with no Run buttons.
 .venv/installed-book: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	-$(BIN)/pip install --quiet --constraint constraints.txt --only-binary :all: playwright
 	touch $@
 
 .venv/installed-test: pyproject.toml constraints.txt | $(BIN)/pip

@@ -17,7 +17,13 @@ NOT_COMPARED = (
 )
 
 
-def pytest_configure():
+def pytest_configure(config):
+    # A test's build gets Python in the page only if it asks for it, and never downloads it.
+    named = os.environ.setdefault(
+        "GLMBOOK_TESTED_PYODIDE", os.environ.get("GLMBOOK_PYODIDE", "_build/pyodide")
+    )
+    config.pyodide_folder = config.rootpath / named
+    os.environ["GLMBOOK_PYODIDE"] = str(config.rootpath / "_build" / "no-pyodide")
     os.environ.pop("GLMBOOK_LANG", None)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", PYTHONHASHSEED="0")
 

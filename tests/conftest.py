@@ -133,3 +133,14 @@ def fixture_book():
 def fixture_site(build_once, run_folder):
     """The tiny book in both editions."""
     return build_once(run_folder / "fixture_site", FIXTURE_BOOK)
+
+
+@pytest.fixture(scope="session")
+def pyodide(request):
+    """Pyodide's release, from the folder that GLMBOOK_PYODIDE named when the tests began. Never from the network."""
+    from glmbook.publish.running.release import LOCK, Release
+
+    folder = request.config.pyodide_folder
+    if not (folder / LOCK).exists():
+        pytest.skip(f"Pyodide is missing from {folder}: python .ci/pyodide.py {folder}")
+    return Release(folder)

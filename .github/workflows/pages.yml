@@ -35,6 +35,8 @@ jobs:
         run: HOME=/root .ci/run
       - name: Build the site and its PDFs
         run: .venv/bin/glmbook pdf
+      - name: Refuse a site without Python in the page
+        run: test -f _build/site/python/runtime.json
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/site

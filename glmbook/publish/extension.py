@@ -27,6 +27,7 @@ PARTS = [
     "glmbook.publish.phrases",
     "glmbook.publish.exercises",
     "glmbook.publish.student",
+    "glmbook.publish.running.pages",
     "glmbook.publish.slides",
     "glmbook.publish.printing",
     "glmbook.publish.reference",

@@ -11,6 +11,7 @@ from glmbook.notebook.book import BOOK, LANGUAGES, BookError, listed_pages
 from glmbook.notebook.rendering import render
 from glmbook.publish import processes
 from glmbook.publish.files import write_atomically
+from glmbook.publish.running.runtime import FOLDER, bring_python
 
 SITE = Path("_build/site")
 MARK = ".glmbook"
@@ -18,7 +19,7 @@ MARK = ".glmbook"
 
 def claim(out: Path) -> None:
     """Mark a folder as the site's, unless that would put someone's own files in harm's way."""
-    taken = [name for name in ("index.html", *LANGUAGES) if (out / name).exists()]
+    taken = [name for name in ("index.html", FOLDER, *LANGUAGES) if (out / name).exists()]
     if taken and not (out / MARK).exists():
         raise BookError(
             f"{out / taken[0]} was not made by glmbook and would be overwritten. Choose another folder."
@@ -35,6 +36,7 @@ def build(
         raise BookError(f"_toc.yml lists pages that do not exist: {', '.join(missing)}.")
     claim(out)
     editions = [lang for lang in LANGUAGES if lang in languages or (out / lang / "index.html").exists()]
+    settings = {"glmbook_editions": editions, "glmbook_has_python": bring_python(out)}
     progress = dict.fromkeys(languages, "starting")
 
     def show_step(step: dict[str, str]) -> None:
@@ -43,7 +45,7 @@ def build(
 
     try:
         jobs = processes.side_by_side(
-            [partial(_build_edition, lang, out / lang, book, only, editions) for lang in languages], show_step
+            [partial(_build_edition, lang, out / lang, book, only, settings) for lang in languages], show_step
         )
     finally:
         _show("")
@@ -56,7 +58,9 @@ def build(
     write_atomically(out / "index.html", render("landing.html", "glmbook.publish", languages=editions))
 
 
-def _build_edition(lang: str, out: Path, book: Path, only: Sequence[Path], editions: Sequence[str]) -> None:
+def _build_edition(
+    lang: str, out: Path, book: Path, only: Sequence[Path], settings: dict[str, object]
+) -> None:
     from glmbook.publish.sphinx_run import run_sphinx  # Only the workers pay for importing Sphinx.
 
     pages = [page.stem for page in sorted(only or listed_pages(book))]
@@ -64,7 +68,7 @@ def _build_edition(lang: str, out: Path, book: Path, only: Sequence[Path], editi
     def report(page: str) -> None:
         processes.report({lang: f"{pages.index(page) + 1}/{len(pages)} {page}"})
 
-    run_sphinx(lang, out, book=book, only=only, overrides={"glmbook_editions": editions}, report=report)
+    run_sphinx(lang, out, book=book, only=only, overrides=settings, report=report)
 
 
 def _show(line: str) -> None:

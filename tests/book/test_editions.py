@@ -50,7 +50,9 @@ def test_both_editions_show_the_same_numbers(site, page):
     assert numbers("da") == numbers("en")
 
 
-@pytest.mark.parametrize("page", [*PAGES, "index.html", "search.html", "genindex.html", "progress.html"])
+@pytest.mark.parametrize(
+    "page", [*PAGES, "index.html", "search.html", "genindex.html", "progress.html", "workbench.html"]
+)
 def test_the_danish_edition_has_no_english_chrome(site, page):
     danish, english = chrome(soup(site / "da" / page)), chrome(soup(site / "en" / page))
     assert "Indhold" in danish
