@@ -185,13 +185,13 @@ def test_overdispersion_within_groups_is_reported_and_its_remedy_works(mixing):
     assert not clean.notes
     assert clean.within_groups_test()["p_value"].item() > 0.05
     data["z"] = rng.poisson(mu * rng.gamma(2, 0.5, 600))
-    with pytest.warns(lib.FitWarning, match="negative binomial"):
+    with pytest.warns(lib.FitWarning, match="negative_binomial"):
         fit = lib.hierarchical("z ~ x", data, "poisson", groups="g", mixing=mixing)
     fixed = lib.glm("z ~ x + C(g)", data, "poisson", dispersion="pearson")
     assert fit.summary().facts["Pearson within groups, per degree of freedom"] == pytest.approx(
         fixed.dispersion, rel=0.01
     )
-    remedy = lib.hierarchical("z ~ x + C(g)", data, "poisson")
+    remedy = lib.hierarchical("z ~ x + (1 | g)", data, "negative_binomial")
     assert remedy.se["x"] == pytest.approx(fixed.se["x"], rel=0.1)
     assert remedy.se["x"] > 2 * fit.se["x"]
 
