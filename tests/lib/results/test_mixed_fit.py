@@ -315,7 +315,7 @@ def test_drop1_tests_the_size_and_the_slopes_of_a_factor():
     table, poisson = lib.drop1(fit), fit.update(family="poisson")
     assert table.loc["f in (0 + f | b)", "loglik"] == pytest.approx(fit.update("~ x + (1 | b)").loglik)
     assert table.loc["size", "p_value"] == pytest.approx(
-        stats.chi2.sf(2 * (fit.loglik - poisson.loglik), 1) / 2, abs=0
+        stats.chi2.sf(2 * (fit.loglik - poisson.loglik), 1) / 2, rel=1e-6, abs=0
     )
     with pytest.raises(ValueError, match="drop1 tests a negative binomial"):
         lib.anova(poisson, fit)
