@@ -33,6 +33,7 @@ def test_an_answer_comes_back_as_it_was_typed_until_it_is_cleared(reader, root):
     assert entries(reader) == typed
     assert reader.texts(".exercise-status:not(:empty)") == ["Rigtigt."] * 2
     assert reader.texts(".progress .progress-count")[0].startswith("1 af ")
+    reader.run("() => localStorage.setItem('glmbook-code:01_why_not_least_squares:ex-odds', 'odds = 1')")
     reader.click_and_confirm("[data-clear]")
     reader.until("!document.querySelector('form[data-verdict]')")
     assert (entries(reader), reader.run("() => localStorage.length")) == (["", ""], 0)

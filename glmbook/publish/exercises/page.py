@@ -82,7 +82,7 @@ def on_page(node: exercise, number: str, lang: str) -> element:
 
 def chapter_progress(docname: str, overview: str, lang: str) -> element:
     """The count of a chapter's solved exercises, which progress.js fills in, and a way to clear them."""
-    question = translate("Clear your answers in this chapter? This cannot be undone.", lang)
+    question = translate("Clear your answers and code in this chapter? This cannot be undone.", lang)
     return _tag(
         "div",
         "progress",

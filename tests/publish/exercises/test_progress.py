@@ -64,6 +64,7 @@ def test_answers_are_counted_carried_to_another_browser_and_cleared(tab, small_s
     with overview.expect_download() as download:
         overview.get_by_role("button", name="Save as a file").click()
 
+    overview.evaluate("localStorage.setItem('glmbook-code:01_first:ex-odds', 'odds = 1')")
     overview.once("dialog", lambda dialog: dialog.dismiss())
     overview.get_by_role("button", name="Clear all answers").click()
     expect(overview.locator("#progress-of-book")).to_contain_text("1 of")

@@ -17,10 +17,25 @@
     for (const link of all("[data-exercise]")) link.lastElementChild.hidden = !solved.has(link.dataset.exercise);
   }
 
+  // The cells of this page hear of it as they would from another tab.
+  function clearCode(page) {
+    const prefix = page ? `glmbook-code:${page.split("/").pop()}:` : "glmbook-code:";
+    try {
+      for (const key of Object.keys(localStorage).filter((key) => key.startsWith(prefix))) {
+        localStorage.removeItem(key);
+        dispatchEvent(new StorageEvent("storage", { key }));
+      }
+    } catch {
+      // Storage is switched off, and so holds no code.
+    }
+  }
+
   for (const button of all("[data-clear]")) {
     const { clear: page, confirm: question } = button.dataset;
     button.addEventListener("click", () => {
-      if (confirm(question)) Answers.clear(page ? exercisesOf(page).map(({ label }) => label) : undefined);
+      if (!confirm(question)) return;
+      Answers.clear(page ? exercisesOf(page).map(({ label }) => label) : undefined);
+      clearCode(page);
     });
   }
   Answers.onChange(show);
