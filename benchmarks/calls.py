@@ -30,6 +30,16 @@ def calls(rng: np.random.Generator, rows: int, folder: Path) -> dict[str, Callab
     data.to_csv(folder / "danish.csv", sep=";", decimal=",", index=False)
     counts, positive = lib.glm(f"y ~ {terms}", data, "poisson"), lib.glm(f"positive ~ {terms}", data, "gamma")
     groups, new = lib.hierarchical("mixed ~ 1", data, "poisson"), data.head(rows // 100)
+    data["g"], data["a"], data["b"] = (
+        rng.choice(list("pqrst"), rows),
+        np.arange(rows) // 10,
+        np.arange(rows) % 7,
+    )
+    data["normal"] = (
+        eta + rng.normal(size=rows) + rng.normal(size=rows // 10)[data["a"]] + rng.normal(size=7)[data["b"]]
+    )
+    factor = lib.glm(f"y ~ g + {terms}", data, "poisson")
+    mixed = lib.hierarchical(f"normal ~ {terms} + (1 | a) + (1 | b)", data)
     levels = np.linspace(0.001, 0.999, rows // 100 + 2)
     return {
         "`glm` and its report": lambda: repr(lib.glm(f"positive ~ {terms}", data, "gamma")),
@@ -46,6 +56,16 @@ def calls(rng: np.random.Generator, rows: int, folder: Path) -> dict[str, Callab
         "`hierarchical`, a group in each row": lambda: lib.hierarchical("mixed ~ 1", data, "poisson"),
         "`posteriors`": lambda: replace(groups).posteriors(),
         "`posteriors(plug_in=True)`": partial(groups.posteriors, plug_in=True),
+        "`glm` with a factor too": factor.update,
+        "Its `ratios`": factor.ratios,
+        "Its `means`": partial(factor.means, "g"),
+        "Its `contrasts`": partial(factor.contrasts, "g"),
+        "Its likelihood ratio `test`": partial(factor.test, "x1 = x2"),
+        "Its score `test`": partial(factor.test, "x1 = x2", "score"),
+        "The same by Firth's method": partial(factor.update, method="firth"),
+        "A normal mixed model with two crossed terms": mixed.update,
+        "The same and its report": lambda: repr(mixed.update()),
+        "Its `random_effects`": lambda: replace(mixed).random_effects("a"),
         "`read_table`": lambda: lib.read_table(folder / "danish.csv"),
     } | {
         f"Predictive quantiles, {family}, for 1% as many levels": partial(quantiles, family, levels)
