@@ -1,4 +1,4 @@
-"""Where output goes: to IPython, or to the book's page when the code runs in a browser, which has no IPython."""
+"""Where output goes: to IPython, to the page when the code runs in a browser, or from a script to the terminal."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,11 @@ def show(bundle: Bundle) -> None:
     """Add an output, given in each of its formats, to the cell that is running."""
     if page:
         page(bundle)
-    else:
-        from IPython.display import display
+        return
+    from IPython.core.getipython import get_ipython
+    from IPython.display import display
 
+    if get_ipython():  # type: ignore[no-untyped-call]
         display(bundle, raw=True)  # type: ignore[no-untyped-call]
+    elif "text/plain" in bundle:
+        print(bundle["text/plain"])

@@ -7,9 +7,8 @@ import matplotlib.pyplot as plt
 import pytest
 from bs4 import BeautifulSoup
 
-from glmbook.notebook import translation, values
+from glmbook.notebook import translation
 from glmbook.notebook.book import BOOK, LANGUAGES
-from glmbook.notebook.exercises import authoring
 from glmbook.publish.reference import library
 from glmbook.publish.reference.docstrings import PIECES
 from glmbook.publish.sphinx_run import run_sphinx
@@ -42,11 +41,6 @@ def empty_session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(translation, "_readers_choice", None)
     monkeypatch.setattr(plt, "show", lambda: plt.gcf().canvas.draw())
-    for module in (
-        values,
-        authoring,
-    ):  # What only a notebook can show is held to the text that it shows there.
-        monkeypatch.setattr(module, "show", lambda bundle: print(bundle["text/plain"]))
     with plt.rc_context():
         yield {}
     plt.close("all")
