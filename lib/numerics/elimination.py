@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from lib.numerics.arrays import Array, Indices, blocks
+from lib.numerics.matrices import cholesky, invert_lower
 
 # BLAS multiplies about this many pairs of entries while NumPy gathers one.
 BLAS_ADVANTAGE = 300
@@ -109,10 +109,11 @@ class Factor:
                 tail -= block.T @ block
             self._pivots.append(d)
             self._multipliers.append(multipliers)
-        self._tail, failed = lapack.dpotrf(tail.T, lower=True, overwrite_a=True)
-        logs = [np.log(d).sum() for d in self._pivots]
-        self.log_determinant = (
-            np.nan if failed else float(sum(logs) + 2 * np.log(self._tail.diagonal()).sum())
+        # SciPy's LAPACK would be quicker by itself, but its threads and NumPy's would then fight for the cores.
+        lower = cholesky(tail.T)
+        self._tail = np.full(tail.shape, np.nan) if lower is None else invert_lower(lower)
+        self.log_determinant = float(
+            sum(np.log(d).sum() for d in self._pivots) - 2 * np.log(self._tail.diagonal()).sum()
         )
 
     def solve(self, right: Array) -> Array:
@@ -121,8 +122,7 @@ class Factor:
         steps = list(zip(self.pattern.stages, self._pivots, self._operators, strict=True))
         for stage, _, (_, transposed) in steps:
             x -= transposed @ x[stage.pivots]
-        if self.pattern.width and x.size:
-            x[split:] = lapack.dpotrs(self._tail, x[split:], lower=True)[0]
+        x[split:] = self._tail.T @ (self._tail @ x[split:])
         for stage, d, (operator, _) in reversed(steps):
             x[stage.pivots] = (x[stage.pivots].T / d).T - operator @ x
         return x
@@ -131,9 +131,7 @@ class Factor:
     def inverse(self) -> Array:
         """The inverse at the places of the pattern, by Takahashi's recursion from the tail backwards."""
         values = np.zeros(self.pattern.length)
-        if (tail := self.pattern.tail(values)).size:
-            tail[:] = lapack.dpotri(self._tail, lower=True)[0].T
-        whole = tail + np.triu(tail, 1).T if any(len(stage.far) for stage in self.pattern.stages) else tail
+        whole = np.matmul(self._tail.T, self._tail, out=self.pattern.tail(values))
         steps = zip(self.pattern.stages, self._pivots, self._multipliers, strict=True)
         for stage, d, multipliers in reversed(list(steps)):
             known, count = values[stage.joint], len(multipliers)

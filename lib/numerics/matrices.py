@@ -8,6 +8,7 @@ from lib.numerics.arrays import TINY, Array, Values
 
 # An eigenvalue of a matrix with unit diagonal that rounding alone can give.
 ROUNDED_EIGENVALUE = 1e-15
+SMALL_HALF = 32
 
 
 def cholesky(matrix: Array) -> Array | None:
@@ -45,6 +46,15 @@ def inverse_root(matrix: Array) -> Array | None:
     """S with S S' = matrix^-1, the form of a covariance that loses the fewest digits; None if there is none."""
     factor = cholesky(matrix)
     return None if factor is None else np.asarray(np.linalg.inv(factor), dtype=float).swapaxes(-1, -2)
+
+
+def invert_lower(L: Array) -> Array:
+    """Overwrites a lower triangular matrix with its inverse, by halves, so that the work is in matrix products."""
+    if (half := len(L) // 2) < SMALL_HALF:
+        L[:] = np.tril(np.linalg.inv(L))
+    else:
+        L[half:, :half] = -(invert_lower(L[half:, half:]) @ L[half:, :half]) @ invert_lower(L[:half, :half])
+    return L
 
 
 def _finite(values: Values) -> Array:
