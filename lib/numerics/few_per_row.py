@@ -10,6 +10,9 @@ from scipy import sparse
 from lib.numerics.arrays import Array, Indices
 from lib.numerics.elimination import Factor, Pattern
 
+# So small a matrix is multiplied sooner than a sparse one is made.
+FEW_CELLS = 30_000
+
 
 @dataclass(frozen=True, eq=False)
 class FewPerRow:
@@ -43,13 +46,13 @@ class FewPerRow:
 
     def __matmul__(self, u: Array) -> Array:
         return np.asarray(
-            np.einsum("ai,ai->i", self.values, u[self.index]) if u.ndim == 1 else self._sparse @ u
+            np.einsum("ai,ai->i", self.values, u[self.index]) if u.ndim == 1 else self._matrix @ u
         )
 
     def transposed(self, v: Array) -> Array:
         """A' v."""
         if v.ndim > 1:
-            return np.asarray(self._sparse.T @ v)
+            return np.asarray(self._matrix.T @ v)
         return np.asarray(
             np.bincount(self.index.ravel(), (self.values * v).ravel(), self.pattern.size), dtype=float
         )
@@ -75,6 +78,10 @@ class FewPerRow:
         return product
 
     @cached_property
-    def _sparse(self) -> Any:
+    def _matrix(self) -> Any:
+        if self.values.shape[1] * self.pattern.size <= FEW_CELLS:
+            matrix = np.zeros((self.values.shape[1], self.pattern.size))
+            np.put_along_axis(matrix.T, self.index, self.values, axis=0)
+            return matrix
         (few, rows), cells = self.values.shape, (self.values.T.ravel(), self.index.T.ravel())
         return sparse.csr_array((*cells, few * np.arange(rows + 1)), (rows, self.pattern.size))

@@ -38,7 +38,9 @@ def solve(model: Model, start: Array | None = None) -> Solution:
     beta = starting_point(reduced) if start is None else basis.from_beta @ start
     found = last(irls(reduced, beta, resolution(reduced), sums_for(reduced)), iteration.SCORING_STEPS)
     eta = reduced.predictor(found.point)
-    if model.concave and not (doubtful(reduced, found, eta) or in_far_tail(reduced, eta).any()):
+    amiss = _unsettled(reduced, found) or near_edge(reduced, eta) or in_far_tail(reduced, eta).any()
+    slack = SETTLED * float(found.local.deviance)
+    if model.concave and not (amiss or _seems_separated(reduced, found.point, eta, slack)):
         return _interior(model, basis, reduced, found, scored=True)
     return _investigated(model, basis, reduced, found.point)
 
@@ -112,6 +114,12 @@ def _investigated(model: Model, basis: Basis, reduced: Model, beta: Array) -> So
     if pinned is not None and not np.isnan(pinned).all():
         return _on_edge(model, basis, reduced, beta, pinned)
     return _interior(model, basis, reduced, found if pinned is None else minimise(reduced, beta))
+
+
+def _seems_separated(model: Model, beta: Array, eta: Array, slack: float) -> bool:
+    """In a large fit some rows are always nearly separated, so it pays to look for a direction before going on."""
+    suspect = bool(nearly_separated(model, eta, slack).any())
+    return suspect and (len(model.w) < MANY_ROWS or find_separation(model, beta, slack) is not None)
 
 
 def _unsettled(model: Model, found: Iterate) -> Mask:
