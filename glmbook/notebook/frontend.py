@@ -16,7 +16,7 @@ def show(bundle: Bundle) -> None:
     from IPython.core.getipython import get_ipython
     from IPython.display import display
 
-    if get_ipython():  # type: ignore[no-untyped-call]
+    if get_ipython():
         display(bundle, raw=True)  # type: ignore[no-untyped-call]
     elif "text/plain" in bundle:
         print(bundle["text/plain"])
